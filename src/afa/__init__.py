@@ -1,0 +1,1 @@
+"""Automated Face Analysis: facial action units from video."""

@@ -1,0 +1,1 @@
+"""Coded corpora: manifests, CK+ and the phantom."""

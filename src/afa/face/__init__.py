@@ -1,0 +1,1 @@
+"""The points, the standard face, marking and alignment."""

@@ -1,0 +1,1 @@
+"""FACS notation, and the classes that the papers analyse."""

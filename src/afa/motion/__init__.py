@@ -1,0 +1,1 @@
+"""Measuring how a face moves."""

@@ -1,0 +1,1 @@
+"""Agreement, canonical statistics and splits."""

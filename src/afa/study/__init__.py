@@ -1,0 +1,1 @@
+"""The experiment: settings, samples, analyses and their results."""
