@@ -1,0 +1,29 @@
+"""The `afa` command. Each subcommand imports its work only when it runs, so that the others start quickly."""
+
+import sys
+
+import typer
+
+from afa.errors import AfaError
+
+app = typer.Typer(
+    help="Automated Face Analysis: facial action units from video.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.command()
+def models() -> None:
+    """Fetch the face models and print their folder. On a machine with no network, AFA_MODELS names a copy."""
+    from afa.face.networks import fetch
+
+    print(fetch())
+
+
+def main() -> None:
+    try:
+        app()
+    except (AfaError, OSError) as error:
+        sys.exit(f"afa: {error}")

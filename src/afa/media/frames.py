@@ -1,0 +1,58 @@
+"""Sources of frames: a video, a folder of pictures, or a list of pictures."""
+
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Protocol
+
+from natsort import natsorted, ns
+
+from afa.arrays import Image
+from afa.errors import InputError
+from afa.media.pictures import Picture, is_picture
+from afa.media.video import read_video
+
+
+class Frame(Protocol):
+    """One upright picture with square pixels. It is converted only when asked for."""
+
+    @property
+    def number(self) -> int:
+        """Counted from 1 at the start of the source."""
+
+    @property
+    def time_s(self) -> float:
+        """Since the source's first frame; NaN for a picture."""
+
+    def grey(self) -> Image: ...
+
+    def rgb(self) -> Image: ...
+
+
+def is_hidden(path: Path) -> bool:
+    """True of what systems leave among a user's files, such as `._001.png` and `__MACOSX`."""
+    return path.name.startswith(".") or path.name == "__MACOSX"
+
+
+def pictures_in(folder: Path) -> list[Path]:
+    """A folder's pictures in natural order, so that 9 comes before 10."""
+    found = [path for path in folder.iterdir() if is_picture(path) and not is_hidden(path)]
+    return natsorted(found, key=lambda path: (path.stem, path.name), alg=ns.IGNORECASE)
+
+
+def read_frames(files: Sequence[Path], first: int = 1, last: int | None = None) -> Generator[Frame]:
+    """Frames `first` to `last` of one video or of several pictures, one at a time."""
+    frames: Generator[Frame]
+    if is_picture(files[0]):
+        frames = (Picture(path, number) for number, path in enumerate(files, 1))
+    else:
+        frames = read_video(files[0])
+    count = 0
+    with closing(frames):
+        for count, frame in enumerate(frames, 1):
+            if count >= first:
+                yield frame
+            if count == last:
+                return
+    if count < (last or first):
+        raise InputError(f"{files[0]}: frame {last or first} is asked for, but there are only {count}")

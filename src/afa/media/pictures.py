@@ -1,0 +1,62 @@
+"""Still pictures, upright and in 8 bits."""
+
+import math
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import cv2
+import numpy as np
+import PIL.Image
+import PIL.ImageOps
+
+from afa.arrays import Image
+from afa.errors import InputError
+
+SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".avif"}
+MAX_MEGAPIXELS = 120  # above a 108-megapixel phone's photographs
+
+# MAX_MEGAPIXELS is the limit that counts; Pillow would warn from 89.
+warnings.filterwarnings("ignore", category=PIL.Image.DecompressionBombWarning)
+
+
+def is_picture(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES
+
+
+def read_picture(path: Path) -> Image:
+    """A grey or RGB array, turned as its EXIF tag says."""
+    try:
+        with PIL.Image.open(path) as picture:
+            if picture.width * picture.height > MAX_MEGAPIXELS * 1e6:
+                raise PIL.Image.DecompressionBombError
+            PIL.ImageOps.exif_transpose(picture, in_place=True)
+            if picture.mode.startswith("I"):  # 16-bit grey, which convert() would clip to white
+                return cv2.convertScaleAbs(np.asarray(picture, np.uint16), alpha=255 / 65535)
+            return np.asarray(picture if picture.mode in ("L", "RGB") else picture.convert("RGB"))
+    except PIL.Image.DecompressionBombError:
+        raise InputError(f"{path}: larger than the limit of {MAX_MEGAPIXELS} megapixels") from None
+    except PIL.UnidentifiedImageError:
+        raise InputError(f"{path}: not a picture that can be read") from None
+    except (OSError, SyntaxError, ValueError) as error:
+        raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
+
+
+@dataclass
+class Picture:
+    """A picture file as a frame."""
+
+    path: Path
+    number: int
+    time_s: float = math.nan
+
+    @cached_property
+    def _pixels(self) -> Image:
+        return read_picture(self.path)
+
+    def grey(self) -> Image:
+        return self._pixels if self._pixels.ndim == 2 else cv2.cvtColor(self._pixels, cv2.COLOR_RGB2GRAY)
+
+    def rgb(self) -> Image:
+        return self._pixels if self._pixels.ndim == 3 else cv2.cvtColor(self._pixels, cv2.COLOR_GRAY2RGB)

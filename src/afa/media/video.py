@@ -1,0 +1,122 @@
+"""Decoding a video into upright frames with their own times."""
+
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import ColorRange, VideoReformatter
+
+from afa.arrays import Image
+from afa.errors import InputError
+
+MAX_MEGAPIXELS = 40  # above 8K
+_LIMIT = {"max_pixels": str(MAX_MEGAPIXELS * 10**6)}
+_PLAIN_LUMA = {"yuv420p", "yuv422p", "yuv444p", "yuv411p", "nv12", "yuvj420p", "yuvj422p", "yuvj444p"}
+_TO_FULL_RANGE = np.clip(np.round((np.arange(256) - 16) * 255 / 219), 0, 255).astype(np.uint8)
+_ANTICLOCKWISE = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
+_FIELD_BLEND = np.array([[0.25], [0.5], [0.25]])  # the mean of both fields, with no comb
+
+
+class TruncatedError(InputError):
+    """The video breaks off. The frames before the break were good."""
+
+
+@dataclass
+class VideoFrame:
+    number: int
+    time_s: float
+    coded: av.VideoFrame
+    shown_size: tuple[int, int]  # width and height with square pixels, before any rotation
+    reformatter: VideoReformatter  # shared by a video's frames: setting one up costs more than using it
+
+    def grey(self) -> Image:
+        coded = self.coded
+        if coded.format.name not in _PLAIN_LUMA:
+            return self._as_shown(self.reformatter.reformat(coded, format="gray", threads=1).to_ndarray())
+        plane = coded.planes[0]
+        luma = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[: coded.height, : coded.width]
+        full_range = coded.color_range == ColorRange.JPEG or coded.format.name.startswith("yuvj")
+        return self._as_shown(luma if full_range else cv2.LUT(luma, _TO_FULL_RANGE))
+
+    def rgb(self) -> Image:
+        return self._as_shown(self.reformatter.reformat(self.coded, format="rgb24", threads=1).to_ndarray())
+
+    def _as_shown(self, image: Image) -> Image:
+        if self.coded.interlaced_frame:
+            image = cv2.filter2D(image, -1, _FIELD_BLEND)
+        if image.shape[1::-1] != self.shown_size:
+            image = cv2.resize(image, self.shown_size, interpolation=cv2.INTER_LINEAR)
+        turn = _ANTICLOCKWISE.get(self.coded.rotation % 360)
+        return image if turn is None else cv2.rotate(image, turn)
+
+
+def read_video(path: Path) -> Generator[VideoFrame]:
+    """Every frame in order, at the height of the first. After the good frames, a break raises."""
+    number = 0
+    try:
+        # A file object and no protocols: a playlist can then open neither a connection nor another file.
+        with (
+            path.open("rb") as file,
+            av.open(
+                file, "r", options={"protocol_whitelist": "none", **_LIMIT}, metadata_errors="ignore"
+            ) as container,
+        ):
+            stream = _video_stream(container, path)
+            period_s = 1 / float(stream.guessed_rate or 25)
+            aspect = float(stream.sample_aspect_ratio or 1)
+            reformatter = VideoReformatter()
+            for number, coded in enumerate(_decode(container, stream), 1):
+                if number == 1:
+                    start_s, time_s, height = coded.time or 0.0, 0.0, coded.height
+                elif coded.time is not None and coded.time - start_s > time_s:
+                    time_s = coded.time - start_s
+                else:  # a raw stream has no times
+                    time_s += period_s
+                size = round(coded.width * aspect * height / coded.height), height
+                yield VideoFrame(number, time_s, coded, size, reformatter)
+    except (av.FFmpegError, OSError, EOFError) as error:
+        cause = getattr(error, "strerror", None) or error
+        if number:
+            raise TruncatedError(f"{path}: the video breaks off after frame {number} ({cause})") from None
+        raise InputError(f"{path}: cannot be read as a video ({cause})") from None
+    if not number:
+        raise InputError(f"{path}: the video has no frames")
+
+
+def _video_stream(container: InputContainer, path: Path) -> av.VideoStream:
+    cover_art = av.stream.Disposition.attached_pic
+    streams = [stream for stream in container.streams.video if not stream.disposition & cover_art]
+    if not streams:
+        raise InputError(f"{path}: the file has no video stream")
+    stream = streams[0]
+    if stream.codec_context is None:
+        raise InputError(f"{path}: there is no decoder for this video's codec")
+    if stream.width * stream.height > MAX_MEGAPIXELS * 1e6:
+        raise InputError(f"{path}: its frames are larger than the limit of {MAX_MEGAPIXELS} megapixels")
+    stream.codec_context.options = dict(_LIMIT)
+    stream.thread_count = 1  # recordings run side by side instead
+    return stream
+
+
+def _decode(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+    """The stream's frames; EOFError where the file holds less than its header promises."""
+    packets, end_s = 0, 0.0
+    for packet in container.demux():
+        stamp = packet.pts if packet.pts is not None else packet.dts
+        if stamp is not None and packet.time_base:
+            end_s = max(end_s, float((stamp + (packet.duration or 0)) * packet.time_base))
+        if packet.stream.index == stream.index:
+            packets += packet.size > 0
+            for frame in stream.decode(packet):
+                if frame.is_corrupt:
+                    raise EOFError("a damaged frame")
+                yield frame
+    # Neither sign is enough: an edit list hides frames, and a duration is rounded or estimated.
+    promised_s = (container.duration or 0) / av.time_base
+    slack_s = 0.02 if stream.frames else 0.25
+    if not 0 < stream.frames <= packets and 0 < end_s < promised_s - slack_s:
+        raise EOFError(f"{end_s:.2f} s of the {promised_s:.2f} s in its header")
