@@ -1,0 +1,143 @@
+"""Files of marks: ours, iBUG .pts, CK+ landmarks and WebMorph .tem."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel, FiniteFloat, PositiveInt, ValidationError
+
+from afa.arrays import FloatArray
+from afa.atomic import write_text
+from afa.errors import InputError
+from afa.face.points import ANCHORS, NAMES, POINTS, SIDE, indices
+from afa.formats.stored import check_header, header
+from afa.formats.text import read_text
+
+VERSION = 1
+
+# The points of the 189-point FRL template whose mean is nearest each of ours, on the London portraits.
+_FRL = {
+    "brow_inner": ((75, 76), (77, 78)),
+    "brow_middle": ((73, 84), (80, 85)),
+    "brow_outer": ((71,), (82,)),
+    "upper_lid_inner": ((20, 21), (24, 25)),
+    "upper_lid_outer": ((19, 20), (25, 26)),
+    "lower_lid_inner": ((29, 30), (31, 32)),
+    "lower_lid_outer": ((28, 29), (32, 33)),
+    "nose_root": ((50, 56),),
+    "nose_bridge": ((52, 53, 58, 59),),
+    "nose_tip": ((54, 60),),
+    "nose_side_upper": ((22, 52), (23, 58)),
+    "nose_side_lower": ((53, 61, 61), (59, 66, 66)),
+    "nostril_wing": ((62,), (67,)),
+    "nostril_base": ((63, 64), (68, 69)),
+    "nostril_inner": ((64, 180), (69, 181)),
+    "mouth_corner": ((87,), (93,)),
+    "upper_lip_side": ((88,), (92,)),
+    "upper_lip_peak": ((89,), (91,)),
+    "lower_lip_side": ((104,), (108,)),
+    "lower_lip_middle": ((105,), (107,)),
+    "canthus": ((22,), (23,)),
+    "philtrum_top": ((55,),),
+}
+
+
+@dataclass(frozen=True)
+class Marks:
+    points: FloatArray  # (40, 2), pixels
+    frame: int = 1
+    marker: str = ""  # who or what placed them
+    marked_at: str = ""  # ISO 8601
+    names_frame: bool = True  # False of other programs' files, which belong to whichever frame is first
+
+
+class _Stored(BaseModel):
+    points: dict[str, tuple[FiniteFloat, FiniteFloat]]
+    frame: PositiveInt = 1
+    marker: str = ""
+    marked_at: str = ""
+
+
+def write_marks(path: Path, marks: Marks) -> None:
+    points = dict(zip(NAMES, marks.points.round(3).tolist(), strict=True))
+    stored = {"marker": marks.marker, "marked_at": marks.marked_at, "frame": marks.frame, "points": points}
+    write_text(path, json.dumps(header("marks", VERSION) | stored, indent=1) + "\n")
+
+
+def read_marks(path: Path) -> Marks:
+    """Marks in the format that the file's suffix names."""
+    others = {".pts": _from_pts, ".txt": _from_landmarks, ".tem": _from_tem}
+    suffix = path.suffix.lower()
+    if suffix not in (".json", *others):
+        raise InputError(f"{path}: marks must be a .json, .pts, .txt (CK+ landmarks) or .tem file")
+    text = read_text(path)
+    try:
+        if suffix == ".json":
+            marks = _from_ours(path, text)
+        else:
+            lines = [line for line in map(str.strip, text.splitlines()) if line and not line.startswith("#")]
+            marks = Marks(others[suffix](lines), names_frame=False)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InputError(f"{path}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None
+    right, left, philtrum = marks.points[ANCHORS]
+    if np.linalg.det([left - right, philtrum - right]) <= 0:
+        raise InputError(f"{path}: the anchors are mirrored or in one line; left and right are the subject's")
+    return marks
+
+
+def _from_ours(path: Path, text: str) -> Marks:
+    document = json.loads(text)
+    check_header(path, document, "marks", VERSION)
+    stored = _Stored.model_validate(document)
+    if missing := [name for name in NAMES if name not in stored.points]:
+        raise ValueError(f"there is no mark for {', '.join(missing)}")
+    points = np.array([stored.points[name] for name in NAMES])
+    return Marks(points, stored.frame, stored.marker, stored.marked_at)
+
+
+def _coordinates(lines: list[str], count: int) -> FloatArray:
+    if len(lines) != count:
+        raise ValueError(f"there are {len(lines)} points, not {count}")
+    rows = []
+    for line in lines:
+        try:
+            x, y = map(float, line.split())
+        except ValueError:
+            raise ValueError(f"{line[:40]!r} is not an x and a y with decimal points") from None
+        rows.append((x, y))
+    if not np.isfinite(rows).all():
+        raise ValueError("a coordinate is not a number")
+    return np.array(rows)
+
+
+def _from_pts(lines: list[str]) -> FloatArray:
+    inside = "\n".join(lines).partition("{")[2].partition("}")[0]
+    return from_ibug(_coordinates(inside.strip().splitlines(), 68) - 1)  # .pts counts pixels from 1
+
+
+def _from_landmarks(lines: list[str]) -> FloatArray:
+    return from_ibug(_coordinates(lines, 68))
+
+
+def _from_tem(lines: list[str]) -> FloatArray:
+    if lines[:1] != ["189"]:
+        raise ValueError("only the 189-point FRL template is known, and its first line is 189")
+    template = _coordinates(lines[1:190], 189)
+    points = np.empty((len(NAMES), 2))
+    for name, groups in _FRL.items():
+        points[indices(name)] = [template[list(group)].mean(axis=0) for group in groups]
+    return points
+
+
+def from_ibug(landmarks: FloatArray) -> FloatArray:
+    """Our 40 points from the 68 of iBUG."""
+    points = np.array([landmarks[list(point.ibug)].mean(axis=0) for point in POINTS])
+    # iBUG has no point on the nostril's wing: go out and up from its base, as on the face mesh.
+    across = points[ANCHORS[1]] - points[ANCHORS[0]]
+    wings = indices("nostril_wing")
+    points[wings] += 0.10 * SIDE[wings, None] * across - 0.20 * np.array([-across[1], across[0]])
+    return points

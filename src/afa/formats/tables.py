@@ -1,0 +1,107 @@
+"""Tables as people save them: CSV with any usual separator, or a workbook."""
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from afa.atomic import write_text
+from afa.errors import InputError
+from afa.formats.text import read_bytes, read_text
+
+MAX_MEGABYTES = 50
+MAX_ROWS = 200_000
+_HEADER_WITHIN = 50  # rows of titles and notes that may stand above it
+
+
+class Row(NamedTuple):
+    number: int  # as a spreadsheet shows it
+    cells: dict[str, str]  # by column name; empty cells are left out
+    unnamed: list[str]  # cells under no column name
+
+
+def column_name(heading: str) -> str:
+    """`First Frame` and `first-frame` are both `first_frame`."""
+    return re.sub(r"[\s-]+", "_", heading.strip().lower())
+
+
+def read_table(path: Path, *needed: Collection[str]) -> list[Row]:
+    """The rows under the first header that has all the columns of one of `needed`."""
+    nearest: tuple[int, list[str]] = (0, list(needed[0]))
+    for grid in _sheets(path) if path.suffix.lower() in (".xlsx", ".xlsm") else _readings(path):
+        for number, cells in enumerate(islice(grid, _HEADER_WITHIN), 1):
+            names = [column_name(cell) for cell in cells]
+            if any(set(columns) <= set(names) for columns in needed):
+                return _rows(path, names, enumerate(grid, number + 1))
+            missing = [column for column in needed[0] if column not in names]
+            nearest = max(nearest, (len(needed[0]) - len(missing), missing))
+    raise InputError(f"{path}: no header row was found; it lacks the column {', '.join(nearest[1])}")
+
+
+def _rows(path: Path, names: list[str], grid: Iterable[tuple[int, list[str]]]) -> list[Row]:
+    if twice := sorted({name for name in names if name and names.count(name) > 1}):
+        raise InputError(f"{path}: more than one column is named {', '.join(twice)}")
+    rows = []
+    for number, raw in grid:
+        cells = [cell.strip() for cell in raw]
+        repeats_header = [column_name(cell) for cell in cells] == names
+        if not any(cells) or repeats_header or (cells[0].startswith("#") and not any(cells[1:])):
+            continue
+        named = {name: cell for name, cell in zip(names, cells, strict=False) if name and cell}
+        last_named = max(at for at, name in enumerate(names) if name)
+        rows.append(Row(number, named, [cell for cell in cells[last_named + 1 :] if cell]))
+        if len(rows) > MAX_ROWS:
+            raise InputError(f"{path}: more than the limit of {MAX_ROWS} rows")
+    return rows
+
+
+def _readings(path: Path) -> Iterator[Iterator[list[str]]]:
+    """The file split by each separator in turn; the header shows which is right."""
+    text = read_text(path, max_megabytes=MAX_MEGABYTES)
+
+    def split(separator: str) -> Iterator[list[str]]:
+        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+        try:
+            yield from reader
+        except csv.Error as error:
+            raise InputError(f"{path}: line {reader.line_num}: {error}") from None
+
+    return map(split, ",;\t|")
+
+
+def _sheets(path: Path) -> Iterator[Iterator[list[str]]]:
+    import openpyxl  # slow to import, and most tables are CSV
+
+    content = io.BytesIO(read_bytes(path, max_megabytes=MAX_MEGABYTES))
+    try:
+        workbook = openpyxl.load_workbook(content, read_only=True, data_only=True)
+    except (zipfile.BadZipFile, KeyError, ValueError, OSError):
+        raise InputError(f"{path}: not an Excel workbook, or a damaged one") from None
+    for sheet in workbook.worksheets:
+        sheet.reset_dimensions()  # some programs state a wrong size, which would hide rows
+        yield ([_cell_text(value) for value in row] for row in sheet.iter_rows(values_only=True))
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "" if value is None else str(value)
+
+
+def as_text(value: Any) -> Any:
+    """A cell that no spreadsheet takes for a formula."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
+
+
+def write_table(path: Path, columns: Iterable[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    """Write a CSV file; what a row lacks is empty."""
+    names = list(columns)
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(as_text, names))
+    writer.writerows([as_text(row.get(name)) for name in names] for row in rows)
+    write_text(path, text.getvalue())
