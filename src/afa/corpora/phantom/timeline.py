@@ -1,0 +1,45 @@
+"""What a script does at each frame: the levels of the muscles, and the drift of head, eyes and light."""
+
+import numpy as np
+from numpy.random import Generator
+from scipy.interpolate import PchipInterpolator
+
+from afa.arrays import FloatArray, IntArray
+from afa.corpora.phantom.anatomy import smoothstep
+from afa.corpora.phantom.muscles import MUSCLES
+from afa.corpora.phantom.plan import TRACE, UNITS, Script
+
+
+def muscle_levels(script: Script) -> FloatArray:
+    """Shape (frames, right and left, `MUSCLES`)."""
+    frames = np.arange(script["frames"])
+    levels = np.zeros((len(frames), 2, len(MUSCLES)), np.float32)
+    for action in script["actions"]:
+        apex = action["start"] + action["rise"]
+        release = apex + action["hold"]
+        course = smoothstep(frames, action["start"], apex) - smoothstep(
+            frames, release, release + action["fall"]
+        )
+        level = levels[..., MUSCLES.index(action["unit"])]
+        np.maximum(level, np.outer(course, (action["right"], action["left"])), out=level)
+    return levels
+
+
+def events(levels: FloatArray) -> IntArray:
+    """Unit, first and last frame (from 0) of each run of presence in levels of shape (frames, `UNITS`)."""
+    changes = np.diff((levels.T >= TRACE).astype(int), prepend=0, append=0)
+    (units, firsts), (_, ends) = np.nonzero(changes > 0), np.nonzero(changes < 0)
+    return np.column_stack([np.array(UNITS)[units], firsts, ends - 1])[np.argsort(firsts, kind="stable")]
+
+
+def drift(rng: Generator, frames: int, channels: int, period: float) -> FloatArray:
+    """Smooth wandering within ±1 that starts near 0 and turns once in `period` frames: (frames, channels)."""
+    knots = rng.uniform(-1, 1, (int(frames / period) + 2, channels))
+    knots[0] *= 0.3
+    return PchipInterpolator(period * np.arange(len(knots)), knots)(np.arange(frames))
+
+
+def gaze(rng: Generator, frames: int) -> FloatArray:
+    """How far the irises are from straight ahead, (frames, 2): fixations of about a second and a half."""
+    fixation = np.cumsum(rng.random(frames) < 1 / 45)
+    return rng.normal(0, (0.035, 0.018), (fixation[-1] + 1, 2))[fixation]
