@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 from scipy.interpolate import PchipInterpolator, RBFInterpolator
 
 from afa.arrays import FloatArray
-from afa.face.points import NAMES, SIDE
+from afa.face.points import indices
+from afa.face.standard import CANTHUS_PX, STANDARD_FACE
 
 # The atlas is the picture that holds a portrait, with every feature at its standard place.
 ATLAS_PX = 72  # pixels per canthus distance
@@ -74,8 +75,8 @@ RELIEF = np.array(
         (0.93, -0.08, 0.27, 0.19, 0.17),  # eyeball
         (1.25, 0.75, 0.42, 0.4, 0.14),  # cheekbone
         (0, 0.3, 0.19, 0.36, 0.24),  # bridge of the nose
-        (0, 0.84, 0.23, 0.23, 0.45),  # its tip
-        (0.35, 1.02, 0.12, 0.12, 0.17),  # its wing
+        (0, 0.87, 0.24, 0.23, 0.43),  # its tip
+        (0.38, 1.04, 0.12, 0.13, 0.17),  # its wing
         (0, 1.85, 0.58, 0.45, 0.2),  # the arch of the teeth
         (0.11, 1.52, 0.05, 0.14, 0.016),  # ridge of the philtrum
         (0, 1.75, 0.36, 0.08, 0.05),  # upper lip
@@ -127,32 +128,16 @@ RIGHT_EYE, LEFT_EYE, MOUTH = (
 # Where each vertex lies in the atlas, shape (rows, columns, 2). The far ones repeat its border.
 ATLAS_XY = np.clip(to_atlas(np.dstack([X, Y])), 0, np.subtract(ATLAS_SHAPE[::-1], 1))
 
-_PLACES = {
-    "brow_inner": (0.44, -0.5),
-    "brow_middle": (1.1, -0.68),
-    "brow_outer": (1.66, -0.42),
-    "upper_lid_inner": (0.8, lids(0.8)[0]),
-    "upper_lid_outer": (1.07, lids(1.07)[0]),
-    "lower_lid_inner": (0.8, lids(0.8)[1]),
-    "lower_lid_outer": (1.07, lids(1.07)[1]),
-    "nose_root": (0, -0.15),
-    "nose_bridge": (0, 0.38),
-    "nose_tip": (0, 0.86),
-    "nose_side_upper": (0.24, 0.16),
-    "nose_side_lower": (0.33, 0.68),
-    "nostril_wing": (0.54, 1.0),
-    "nostril_base": (0.39, 1.19),
-    "nostril_inner": (0.17, 1.22),
-    "mouth_corner": (MOUTH_CORNER, 1.93),
-    "upper_lip_side": (0.48, 1.76),
-    "upper_lip_peak": (0.2, 1.67),
-    "lower_lip_side": (0.54, 2.1),
-    "lower_lip_middle": (0.3, 2.19),
-    "canthus": (INNER_CANTHUS, 0),
-    "philtrum_top": (0, 1.25),
-}
-POINTS = np.array([_PLACES[name.removeprefix("right_").removeprefix("left_")] for name in NAMES])
-POINTS[:, 0] *= SIDE
+# The 40 points are where the standard face has them, with those of lids and lips moved onto their edges.
+POINTS = STANDARD_FACE / CANTHUS_PX
+POINTS[indices("mouth_corner"), 0] = -MOUTH_CORNER, MOUTH_CORNER
+for _names, _edge in (
+    (("upper_lid_inner", "upper_lid_outer"), lids(POINTS[:, 0])[0]),
+    (("lower_lid_inner", "lower_lid_outer"), lids(POINTS[:, 0])[1]),
+    (("mouth_corner", "upper_lip_side", "upper_lip_peak"), lips(POINTS[:, 0])[0]),
+    (("lower_lip_side", "lower_lip_middle"), lips(POINTS[:, 0])[2]),
+):
+    POINTS[indices(*_names), 1] = _edge[indices(*_names)]
 
 # What else fixes the shape of a face: its place, and its vertices in the face mesh (right, left).
 _OUTLINE = (

@@ -97,7 +97,9 @@ def _skin(rng: Generator, colour: FloatArray, relief: FloatArray) -> Image:
         for half in (0.42 + 0.6 * facing(x, y) + 1.3 * hollow, np.maximum(facing(x / 2, y / 2), 0.5) ** 36)
     )
     pores = grain(rng, 1.7)
-    light *= 1 + rng.uniform(0.6, 1.4) * (0.018 * pores + 0.012 * grain(rng, 4) + 0.009 * grain(rng, 13))
+    light = light * (
+        1 + rng.uniform(0.6, 1.4) * (0.02 * pores + 0.017 * grain(rng, 4) + 0.011 * grain(rng, 11))
+    )
     spots = rng.uniform((-2, -2), (2, 3.2), (int(rng.integers(20, 260)), 1, 2)).repeat(2, axis=1)
     light *= 1 - 0.2 * strokes(spots, 2, 1) - 0.4 * strokes(spots[: rng.integers(5)], 3, 0.9)
     # Red light travels furthest in skin, so shadows are warmer than the lit parts.
@@ -109,33 +111,34 @@ def _skin(rng: Generator, colour: FloatArray, relief: FloatArray) -> Image:
 
 
 def _nose_and_eyes(planes: Image, rng: Generator, colour: FloatArray) -> None:
-    wing = curve((0.45, 0.82), (0.54, 0.98), (0.51, 1.12), (0.38, 1.2))
-    under = curve((0, 1.25), (0.17, 1.22), (0.38, 1.19))
+    wing = curve((0.47, 0.84), (0.57, 1), (0.55, 1.15), (0.42, 1.24))
+    under = curve((0, 1.28), (0.2, 1.27), (0.42, 1.23))
     shadow = rng.uniform(0.4, 0.7) * strokes(mirrored([wing, under]), 2, 1.9) + 0.3 * _blob(
         0, 1.22, 0.3, 0.08
     )
     shadow += rng.uniform(0.05, 0.35) * _blob(0.85, 0.22, 0.3, 0.1) + 0.3 * _blob(0, 2.33, 0.3, 0.06)
     shadow += rng.uniform(0.1, 0.5) * _blob(0.9, -0.26, 0.38, 0.1) + 0.25 * _blob(0.48, -0.05, 0.1, 0.18)
+    shadow += 0.7 * _blob(0.5, 0.005, 0.045, 0.028)  # the tear duct
 
     x = np.linspace(anatomy.INNER_CANTHUS, anatomy.OUTER_CANTHUS, 30)
     upper, lower = (np.column_stack([x, y]) for y in anatomy.lids(x))
-    crease = (upper - (0.93, 0)) * (1.1, 1) + (0.94, -rng.uniform(0.05, 0.13))
-    shadow += rng.uniform(0.15, 0.9) * strokes(mirrored([crease[2:]]), 1, 1)
+    crease = (upper - (0.93, 0)) * (1.1, 1) + (0.94, -rng.uniform(0.07, 0.14))
+    shadow += rng.uniform(0.15, 0.9) * strokes(mirrored([crease[2:]]), 2, 1.1)
     shadow += rng.uniform(0.1, 0.4) * strokes(mirrored([lower[4:] + np.array([0, 0.11])]), 1, 1.5)
     _tint(planes, (0.55, 0.47, 0.46), shadow)
-    nostrils = _blob(0.24, 1.13, rng.uniform(0.06, 0.085), rng.uniform(0.022, 0.042))
+    nostrils = _blob(0.26, 1.16, rng.uniform(0.06, 0.085), rng.uniform(0.022, 0.042))
     paint(planes, colour * (0.2, 0.12, 0.12), 1.5 * nostrils)
 
     # The opening is painted over in each frame; its rim shows at the edge.
     top, bottom = anatomy.lids(ATLAS_X)
     paint(planes, colour * (0.62, 0.48, 0.48), ((top < ATLAS_Y) & (bottom > ATLAS_Y)).astype(np.float32))
     lashes = []
-    for margin, reach in ((upper, -rng.uniform(0.03, 0.07)), (lower, rng.uniform(0.02, 0.04))):
+    for margin, reach in ((upper, -rng.uniform(0.05, 0.09)), (lower, rng.uniform(0.02, 0.04))):
         roots = margin[rng.integers(5, len(x), 30)] + (0, 0.3 * reach)
         tips = roots + np.column_stack([0.12 * (roots[:, 0] - 0.8), reach * rng.uniform(0.4, 1, len(roots))])
         lashes.append(strokes(mirrored(np.stack([roots, tips], axis=1))))
-    liner = strokes(mirrored([upper[1:] - (0, 0.008)]), 2, 0.8) + 0.35 * strokes(mirrored([lower]), 1, 0.9)
-    paint(planes, (26, 20, 19), rng.uniform(0.65, 1) * (0.8 * liner + 0.6 * lashes[0] + 0.3 * lashes[1]))
+    liner = strokes(mirrored([upper[2:] - (0, 0.018)]), 3, 1) + 0.4 * strokes(mirrored([lower]), 2, 1)
+    paint(planes, (26, 20, 19), rng.uniform(0.65, 1) * (0.85 * liner + 0.7 * lashes[0] + 0.35 * lashes[1]))
 
 
 def _lips(planes: Image, rng: Generator, colour: FloatArray) -> None:
@@ -154,9 +157,9 @@ def _lips(planes: Image, rng: Generator, colour: FloatArray) -> None:
 
 def _facial_hair(planes: Image, rng: Generator, colour: FloatArray) -> None:
     centre = curve(*anatomy.POINTS[indices("left_brow_inner", "left_brow_middle", "left_brow_outer")])
-    thickness, hairs = rng.uniform(0.03, 0.065), []
+    thickness, hairs = rng.uniform(0.03, 0.06), []
     for side in (-1, 1):
-        along = rng.random(int(thickness * rng.uniform(2200, 4500)))
+        along = rng.random(int(thickness * rng.uniform(2800, 5500)))
         middle = np.column_stack([np.interp(along, np.linspace(0, 1, len(centre)), c) for c in centre.T])
         middle += rng.normal(0, thickness, middle.shape) * (1.1 - 0.75 * along[:, None] ** 2)
         # Hairs stand up at the inner end and lie down towards the outer.
@@ -164,12 +167,12 @@ def _facial_hair(planes: Image, rng: Generator, colour: FloatArray) -> None:
         half = 0.045 * np.column_stack([np.cos(angle), np.sin(angle)])
         hairs += list(np.stack([middle - half, middle + half], axis=1) * (side, 1))
     brows = strokes(hairs)
-    paint(planes, colour, rng.uniform(0.6, 1) * (0.55 * brows + 0.45 * blur(brows, 2.5)))
+    paint(planes, colour, rng.uniform(0.6, 1) * (0.45 * brows + 0.75 * blur(brows, 3.5)))
     if rng.random() < 0.3:
         top, _, bottom = (edge.astype(np.float32) for edge in anatomy.lips(ATLAS_X))
         beard = smoothstep(ATLAS_Y + 0.55 * np.abs(ATLAS_X), 2.3, 2.9) + 1.2 * _blob(0, 1.56, 0.5, 0.13)
         beard *= 1 - blur(((top < ATLAS_Y) & (bottom > ATLAS_Y)).astype(np.float32), 2)
-        paint(planes, colour, beard.clip(0, 1) * rng.uniform(0.15, 0.65) * (1 + 0.45 * grain(rng, 1.4, 2.5)))
+        paint(planes, colour, beard.clip(0, 1) * rng.uniform(0.15, 0.65) * (1 + 0.3 * grain(rng, 1.2, 2.2)))
 
 
 def _surroundings(planes: Image, rng: Generator, skin: FloatArray, hair: FloatArray) -> None:
@@ -180,8 +183,8 @@ def _surroundings(planes: Image, rng: Generator, skin: FloatArray, hair: FloatAr
 
     # Strands fan out from a parting, and curls bend them.
     parting, curl = rng.uniform(-1, 1), rng.uniform(1, 9) * grain(rng, rng.uniform(9, 40))
-    reach, angle = cv2.cartToPolar(*np.broadcast_arrays(y + 3.4, ATLAS_X - parting + 0.25 * x * (0 * y)))
-    fan = ((angle + np.pi) % (2 * np.pi) * 170 - 240 + curl, reach * 60)
+    across, down = ATLAS_X - parting, y + 3.4
+    fan = (170 * np.arctan2(across, down) + 290 + curl, 60 * np.hypot(across, down))
     strands = cv2.remap(
         grain(rng, 1.5, 30) + grain(rng, 7, 60), *fan, cv2.INTER_LINEAR, None, cv2.BORDER_WRAP
     )
@@ -200,7 +203,7 @@ def _surroundings(planes: Image, rng: Generator, skin: FloatArray, hair: FloatAr
     shirt = smoothstep(y - np.maximum(4.85 - 0.33 * x**2, 3.55 + 0.26 * x), -0.02, 0.02)
     paint(behind, rng.uniform(30, 200) * rng.uniform(0.7, 1.25, 3), shirt)
     ear = np.hypot((x - 2.08 + 0.12 * (y - 0.5)) / rng.uniform(0.2, 0.3), (y - 0.5) / 0.68)
-    folds = np.float32([0.86, 0.76, 0.75])[:, None, None] * (0.8 + 0.17 * np.cos(8 * (ear - 0.85)))
+    folds = np.array([0.86, 0.76, 0.75], np.float32)[:, None, None] * (0.8 + 0.17 * np.cos(8 * (ear - 0.85)))
     paint(behind, tone * folds, smoothstep(ear, 1.05, 0.95) * (length < 2.5))
     paint(planes, behind, smoothstep(_RADIUS, 0.985, 1.005))
 

@@ -33,7 +33,7 @@ def draw_furrows(rng: Generator) -> Image:
 
     def varied(lines: tuple[tuple[tuple[float, float], ...], ...]) -> list[FloatArray]:
         both = mirrored(curve(*knots) for knots in lines)
-        return [line + np.linspace(*rng.normal(0, 0.02, (2, 2)), len(line)) for line in both]
+        return [line + curve(*rng.normal(0, 0.02, (2, 2))) for line in both]
 
     x = np.linspace(-1.5, 1.5, 40)
     arch = rng.uniform(0.02, 0.07) * np.cos(3.3 * x) + 0.04 * x**2
@@ -41,9 +41,9 @@ def draw_furrows(rng: Generator) -> Image:
         np.column_stack([x, y + arch + 0.015 * np.sin(rng.uniform(3, 7) * x + rng.uniform(0, 6))])
         for y in np.arange(-1.02, -1.85, -rng.uniform(0.15, 0.26))
     ]
-    lines = 0.7 * strokes(varied(_FINE), 1, 0.9) + strokes(forehead + varied(_DEEP), 2, 1.4)
+    lines = 0.75 * strokes(varied(_FINE), 2, 1.1) + strokes(forehead + varied(_DEEP), 2, 1.4)
     lines *= 1 + 0.25 * grain(rng, 14)
-    lines += 1.5 * strokes(varied((_NASOLABIAL,)), 3, 2.4)
+    lines += 1.7 * strokes(varied((_NASOLABIAL,)), 5, 2.9)
     lines += 0.25 * blob(ATLAS_X, ATLAS_Y, 0, 2.85, 0.3, 0.2) * grain(rng, 4)  # the chin puckers
     # Light comes from above, so the skin below a furrow is brighter than before.
-    return (np.roll(blur(lines, 3.5), 3, axis=0) * 0.75 - lines) * np.float32(rng.uniform(0.14, 0.36))
+    return (np.roll(blur(lines, 3.5), 3, axis=0) * 0.75 - lines) * np.float32(rng.uniform(0.12, 0.36))

@@ -14,14 +14,16 @@ _IRISES = ((52, 32, 22), (84, 54, 32), (104, 92, 56), (92, 116, 134))  # dark br
 
 
 def _filled(*colour: float) -> Image:
-    return np.ones((1, SPRITE_X.size, SPRITE_X.size), np.float32) * np.float32(colour)[:, None, None]
+    return (
+        np.ones((1, SPRITE_X.size, SPRITE_X.size), np.float32) * np.array(colour, np.float32)[:, None, None]
+    )
 
 
 def draw_eyeball(rng: Generator, darkness: float) -> Image:
     radius, angle = np.hypot(SPRITE_X, SPRITE_Y + 0.015), np.arctan2(SPRITE_Y, SPRITE_X)
     size = rng.uniform(0.17, 0.195)  # an iris is about 12 mm wide, and the canthi are 32 mm apart
-    eye = _filled(222, 212, 204) * np.float32(rng.uniform(0.85, 1) - 0.14 * darkness)
-    paint(eye, (186, 122, 116), smoothstep(np.abs(SPRITE_X), 0.26, 0.48) + 0 * SPRITE_Y)
+    eye = _filled(208, 196, 186) * np.float32(rng.uniform(0.85, 1) - 0.14 * darkness)
+    paint(eye, (176, 112, 106), smoothstep(np.abs(SPRITE_X), 0.24, 0.42) + 0 * SPRITE_Y)
     fibres = 1 + 0.2 * np.interp(angle, np.linspace(-np.pi, np.pi, 40), rng.standard_normal(40))
     iris = _filled(*_IRISES[rng.integers(4 if darkness < 0.4 else 2)]) * fibres
     paint(

@@ -20,10 +20,11 @@ MUSCLES = (*UNITS, PUCKER)
 _HANDLES = {
     "forehead": (0, -1.35), "forehead_side": (1.15, -1.35), "glabella": (0, -0.6),
     "brow_inner": (0.44, -0.5), "brow_middle": (1.1, -0.68), "brow_outer": (1.66, -0.42),
-    "crows_feet": (1.68, 0.08), "under_eye": (0.95, 0.42), "cheek": (1.25, 0.95), "jowl": (1.3, 1.9),
+    "crows_feet": (1.68, 0.08), "under_eye": (0.95, 0.42), "cheek": (1.25, 0.95),
     "root": (0, -0.1), "flank": (0.3, 0.42), "tip": (0, 0.86), "wing": (0.48, 1.08), "philtrum": (0, 1.25),
     "fold": (0.82, 1.35), "upper_lip": (0, 1.7), "upper_side": (0.48, 1.76), "corner": (0.77, 1.93),
-    "lower_side": (0.54, 2.1), "lower_lip": (0, 2.22), "boss": (0, 2.75), "chin": (0, 3.33), "jaw": (0.95, 2.85),
+    "lower_side": (0.54, 2.1), "lower_lip": (0, 2.22), "jowl": (1.3, 1.9),
+    "boss": (0, 2.75), "chin": (0, 3.33), "jaw": (0.95, 2.85),
 }  # fmt: skip
 # Skin that is tied to bone: around the eye, then from the scalp past the ear to the neck.
 _PINS = (
@@ -57,11 +58,11 @@ _PULLS: dict[int, dict[str, tuple[float, float, float, float]]] = {
          "wing": (4, -8, 0, 1), "philtrum": (0, -3, 0, 0), "fold": (2, -11, 4, 1),
          "upper_lip": (0, -11, 3, 0), "upper_side": (1, -14, 3, 0), "corner": (0, -5, 0, 0),
          "lower_side": (0, -6, 0, 0), "lower_lip": (0, -6, 0, 0), "boss": (0, -2, 0, 0)},
-    12: {"under_eye": (1, -5, 2, 0.25), "crows_feet": (1, -2, 0, 0.1), "cheek": (8, -13, 9, 0),
-         "flank": (1, -2, 0, 0), "wing": (7, -6, -2, 0.7), "philtrum": (0, -2, 0, 0),
+    12: {"under_eye": (1, -6, 2, 0.25), "crows_feet": (1, -2, 0, 0.1), "cheek": (8, -15, 9, 0),
+         "flank": (1, -2, 0, 0), "wing": (6, -6, -2, 0.7), "philtrum": (0, -1, 0, 0),
          "fold": (13, -15, 3, 1.1), "jowl": (13, -14, 2, 0.8), "upper_lip": (0, -7, -4, 0),
-         "upper_side": (14, -13, -7, 0), "corner": (21, -24, -16, 0.5), "lower_side": (12, -14, -7, 0),
-         "lower_lip": (0, -8, -4, 0), "boss": (0, -4, 0, 0), "chin": (0, -3, 0, 0), "jaw": (3, -7, 0, 0)},
+         "upper_side": (14, -13, -7, 0), "corner": (19, -25, -16, 0.5), "lower_side": (12, -14, -7, 0),
+         "lower_lip": (0, -8, -4, 0), "boss": (0, -7, 0, 0), "chin": (0, -6, 0, 0), "jaw": (3, -9, 0, 0)},
     14: {"corner": (11, -3, -12, 1.3), "upper_side": (6, 0, -4, 0), "lower_side": (6, -4, -4, 0),
          "upper_lip": (0, 1, -2, 0), "lower_lip": (0, -3, -2, 0), "jowl": (5, -2, 3, 0.3),
          "fold": (3, -1, 1, 0.1), "boss": (0, -2, 0, 0), "jaw": (2, -2, 0, 0)},
@@ -69,8 +70,8 @@ _PULLS: dict[int, dict[str, tuple[float, float, float, float]]] = {
          "upper_lip": (0, 3, 0, 0), "lower_lip": (0, 3, 1, 0), "wing": (0, 3, 0, 0), "philtrum": (0, 2, 0, 0),
          "tip": (0, 1, 0, 0), "fold": (0, 7, 0, 0.25), "cheek": (0, 2, 0, 0), "jowl": (1, 7, 0, 0),
          "jaw": (1, 4, 3, 1)},
-    16: {"corner": (2, 3, 0, 0), "lower_side": (3, 2, 2, 0), "lower_lip": (0, 1, 3, 0), "boss": (0, 3, 0, 0.2),
-         "jaw": (2, 1, 0, 0)},
+    16: {"corner": (2, 3, 0, 0), "lower_side": (3, 2, 2, 0), "lower_lip": (0, 1, 3, 0),
+         "boss": (0, 3, 0, 0.2), "jaw": (2, 1, 0, 0)},
     17: {"upper_lip": (0, -4, 3, 0), "upper_side": (1, -3, 2, 0), "corner": (2, -3, 0, 0),
          "lower_side": (2, -10, 5, 0), "lower_lip": (0, -14, 9, 0.3), "philtrum": (0, -1, 0, 0),
          "boss": (0, -17, 7, 1.2), "chin": (0, -13, 0, 0.5), "jaw": (-1, -6, 0, 0.2)},
@@ -84,8 +85,8 @@ _PULLS: dict[int, dict[str, tuple[float, float, float, float]]] = {
     24: {"upper_lip": (0, 4, 1, 0.2), "upper_side": (0, 1, 1, 0.2), "corner": (1, -3, 0, 0.3),
          "lower_side": (0, -8, 0, 0.2), "lower_lip": (0, -9, -1, 0.2), "boss": (0, -6, 2, 0.15),
          "chin": (0, -5, 0, 0), "jaw": (0, -4, 0, 0)},
-    26: {"wing": (0, 1, 0, 0), "upper_lip": (0, 1, 0, 0), "upper_side": (-1, 1, 0, 0), "corner": (-2, 0, 0, 0),
-         "jowl": (-2, 0, -1, 0)},
+    26: {"wing": (0, 1, 0, 0), "upper_lip": (0, 1, 0, 0), "upper_side": (-1, 1, 0, 0),
+         "corner": (-2, 0, 0, 0), "jowl": (-2, 0, -1, 0)},
     27: {"wing": (0, 4, 0, 0), "philtrum": (0, 3, 0, 0), "upper_lip": (0, 3, 0, 0), "cheek": (-2, 4, -2, 0),
          "upper_side": (-2, 2, 0, 0), "corner": (-7, 0, 0, 0), "lower_side": (-2, 0, 0, 0),
          "jowl": (-6, 0, -5, 0)},
@@ -96,8 +97,8 @@ _PULLS: dict[int, dict[str, tuple[float, float, float, float]]] = {
 
 # What each unit does at the seams. Lids move by shares of the eye's opening, the rest by canthus distances.
 _SEAMS: dict[str, dict[int, float]] = {
-    "upper_lid": {2: -0.05, 4: 0.08, 5: -0.33, 6: 0.08, 7: 0.14, 9: 0.08, 12: 0.03},
-    "lower_lid": {5: -0.02, 6: 0.24, 7: 0.2, 9: 0.11, 10: 0.03, 12: 0.08},
+    "upper_lid": {2: -0.05, 4: 0.08, 5: -0.33, 6: 0.08, 7: 0.14, 9: 0.08},
+    "lower_lid": {5: -0.02, 6: 0.24, 7: 0.2, 9: 0.11, 10: 0.03, 12: 0.1},
     "upper_lip": {25: 0.03, 9: 0.03, 10: 0.07, 12: 0.06},
     "lower_lip": {25: 0.085, 9: 0.04, 10: 0.06, 12: 0.13, 16: 0.13, 20: 0.03},
     "jaw": {25: 0.01, 26: 0.27, 27: 0.76},
@@ -128,7 +129,7 @@ def _seam_weights() -> FloatArray:
     arch = np.maximum(1 - (np.abs(X) / (anatomy.MOUTH_CORNER + 0.7 * np.abs(down))) ** 2.6, 0)
     # The corners of the mouth, and the cheeks beside them, travel 0.4 as far as the chin.
     cheeks = 0.4 * smoothstep(down, -1.1, 0) + 0.45 * smoothstep(down, 0, 1)
-    cheeks *= smoothstep(np.abs(X), 2.4, 0.5 + 1e-9)
+    cheeks *= smoothstep(np.abs(X), 2.4, 0.5)
     jaw = cheeks + arch**0.7 * (below_lip * (1 - 0.2 * smoothstep(down, 0.3, 1.2)) - cheeks)
     return np.stack(
         [
@@ -157,7 +158,7 @@ class Muscles:
         self._pulls = pulls * (0.01, 0.01, 0.01, 1)
         self._seams = _SEAM_TABLE * np.exp(spread(1, *_SEAM_TABLE.shape) * (0.22, 0.22, 0.4, 0.3, 0.13))
         # Some smiles barely part the lips and others bare both rows of teeth.
-        self._seams[MUSCLES.index(12), 2:4] *= occasion.uniform(0.1, 1.7)
+        self._seams[MUSCLES.index(12), 2:4] *= max(occasion.uniform(-0.5, 1.9), 0)
 
     def move(self, rest: FloatArray, levels: FloatArray, gaze_down: float) -> tuple[FloatArray, ...]:
         """The moved sheet (3, rows, columns), how far furrows show on it, and the drop of the jaw.

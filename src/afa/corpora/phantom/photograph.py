@@ -12,21 +12,20 @@ from afa.corpora.phantom.interior import SPRITE_X, SPRITE_Y
 from afa.corpora.phantom.portrait import Portrait, blur
 from afa.corpora.phantom.raster import rasterise
 from afa.errors import InputError
-from afa.face.marking import mark
+from afa.face.marking import mark_face
 from afa.face.mesh import find_faces
 from afa.face.points import ANCHORS
+from afa.media.pictures import Picture
 
 
 def rig_photograph(path: Path) -> Portrait:
     """Warp a photograph into the atlas. The portrait's sheet gives it its own shape back."""
-    rgb = cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
-    if rgb is None:
-        raise InputError(f"{path} cannot be read as a picture")
+    rgb = Picture(path, 1).rgb()
     faces = find_faces(rgb)
-    if len(faces) != 1:
-        raise InputError(f"{path} shows {len(faces)} faces; a portrait must show one")
+    if not faces:
+        raise InputError(f"{path}: no face was found in this portrait")
     # As complex numbers, so that one division levels the eyes and scales the face.
-    marks = np.vstack([mark(rgb), faces[0][anatomy.OUTLINE_VERTICES, :2]]) @ (1, 1j)
+    marks = np.vstack([mark_face(rgb, faces[0]), faces[0][anatomy.OUTLINE_VERTICES, :2]]) @ (1, 1j)
     right, left = marks[ANCHORS[:2]]
     origin, axis = (right + left) / 2, left - right
     landmarks = (marks - origin) / axis

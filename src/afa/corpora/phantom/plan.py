@@ -9,6 +9,7 @@ from numpy.random import Generator
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from afa.errors import InputError
+from afa.facs.notation import format_units, units_of
 
 Script = dict[str, Any]
 Action = dict[str, float]  # a unit, its peak on each side, and its start, rise, hold and fall in frames
@@ -83,7 +84,7 @@ def plan(settings: PhantomSettings) -> list[Script]:
                 {
                     "sequence": f"{subject}_{take:03}",
                     "subject": subject,
-                    "facs": "+".join(map(str, sorted(units))) or "0",
+                    "facs": format_units(frozenset(units)),
                     "traits": dict(traits),
                     "person": dict(person),
                     "seed": int(rng.integers(2**31)),
@@ -102,9 +103,13 @@ def _people(settings: PhantomSettings) -> list[tuple[dict[str, Any], dict[str, s
         tones = [SKIN_TONES[number % len(SKIN_TONES)] for number in range(settings.people)]
         return [({"seed": s, "skin_tone": t}, {"skin_tone": t}) for s, t in zip(seeds, tones, strict=True)]
     folder = Path(settings.portraits).resolve()
-    paths = sorted(path for path in folder.glob("[!.]*") if path.suffix.lower() in (".jpg", ".jpeg", ".png"))
+    if not folder.is_dir():
+        raise InputError(f"{folder}: `portraits` must be a folder of photographs")
+    from afa.media.frames import pictures_in  # brings OpenCV and PyAV, which planning otherwise does without
+
+    paths = pictures_in(folder)
     if len(paths) < settings.people:
-        raise InputError(f"{folder} holds {len(paths)} JPEG or PNG portraits; `people` is {settings.people}")
+        raise InputError(f"{folder} holds {len(paths)} portraits, but `people` is {settings.people}")
     return [
         # The hash makes the script change when the picture does.
         ({"seed": seed, "photograph": str(path), "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}, {})
@@ -133,7 +138,7 @@ def _display(index: int, rng: Generator) -> set[int]:
     """The classes take turns, so that a plan of any size covers them evenly."""
     turn, at = divmod(index, len(_DISPLAYS))
     mouth, company, extras = _DISPLAYS[at]
-    units = {int(unit) for unit in f"{mouth}+{company[turn % len(company)]}".split("+") if unit}
+    units = set(units_of(f"{mouth}+{company[turn % len(company)]}"))
     if (turn + at) % 3 == 2:
         units.add(extras[rng.integers(len(extras))])
     return _with_parted_lips(units)

@@ -25,9 +25,12 @@ from afa.corpora.phantom.photograph import rig_photograph
 from afa.corpora.phantom.plan import UNITS, Script
 from afa.corpora.phantom.portrait import Portrait, blur, to_bytes
 from afa.corpora.phantom.raster import rasterise, reveal, shade
+from afa.formats import stored
 
 WIDTH, HEIGHT, RATE = 640, 490, 30  # as in paper A
 TRUTH_VERSION = 1
+# The fastest preset moves blocks by whole pixels, which makes tracks drift; `subme` restores the fractions.
+_X264 = {"preset": "ultrafast", "qp": "23", "x264-params": "subme=2", "threads": "1"}
 
 _PIVOT = np.array([0, 1.3, anatomy.BACK])[:, None, None]  # the top of the spine
 _CAMERA = 35  # its distance: a little over a metre
@@ -35,9 +38,9 @@ _CAMERA = 35  # its distance: a little over a metre
 _TURNS = (smoothstep(anatomy.head_radius(X, Y), 1.9, 1.3) * smoothstep(Y, 4.8, 3.4)).astype(np.float32)
 _ON_FACE = smoothstep(anatomy.head_radius(X, Y), 1.05, 0.85).astype(np.float32)
 _OPENINGS = ((UPPER_LID, anatomy.RIGHT_EYE), (UPPER_LID, anatomy.LEFT_EYE), (UPPER_LIP, anatomy.MOUTH))
-_SPRITE_AXES = np.array([(0, 0), (1, 0), (0, 1)], np.float32)
-_SPRITE_PX = _SPRITE_AXES * ATLAS_PX + SPRITE_CENTRE
-# One row longer than a frame, so that each frame can start somewhere else in it. Its SD is 32.
+_SPRITE_AXES = np.array([(0, 0, 0), (1, 0, 0), (0, 1, 0)], np.float32)
+_SPRITE_PX = _SPRITE_AXES[:, :2] * ATLAS_PX + SPRITE_CENTRE
+# Two frames long, so that each frame can start somewhere else in it. Its SD is 32.
 _NOISE = np.random.default_rng(0).normal(128, 32, 2 * HEIGHT * WIDTH).clip(0, 255).astype(np.uint8).repeat(3)
 
 
@@ -83,10 +86,12 @@ class Take:
         centre = np.array([WIDTH / 2, HEIGHT / 2 - 0.7 * size]) + rng.uniform(-1, 1, 2) * (35, 12)
         self._centre = centre + 0.12 * size * timeline.drift(rng, frames, 2, period)
         self._gaze = timeline.gaze(rng, frames)
+        # The eyes stay partly on the camera as the head turns. An eyeball's radius is 0.37.
+        self._gaze[:, 0] -= rng.random() * 0.37 * np.sin(np.radians(self._turn[:, 1]))
         self._exposure = rng.uniform(0.85, 1.08) * (1 + 0.05 * timeline.drift(rng, frames, 1, period)[:, 0])
         self._side_light = rng.normal(0, 0.1) + 0.06 * timeline.drift(rng, frames, 1, period)[:, 0]
         self._noise = script["noise"] * rng.uniform(0.5, 1.5) / 32
-        self._noise_starts = 3 * rng.integers(HEIGHT * WIDTH, size=frames)
+        self._noise_starts = 3 * rng.integers(0, HEIGHT * WIDTH, (frames,))
         # The lens's blur, which also keeps a small face from aliasing.
         self._atlas = blur(portrait.atlas, rng.uniform(0.35, 0.7) * ATLAS_PX / size)
         # Eyeballs and teeth lie a little behind the middle of their openings.
@@ -138,7 +143,7 @@ class Take:
         look, drop = np.append(self._gaze[index], 0), jaw * np.array([0, 1, -0.5])
         layers = ((0, self._eyes[0], look), (1, self._eyes[1], look), (2, self._jaws[0], drop))
         for opening, sprite, shift in (*layers, (2, self._jaws[1], 0)):
-            axes = self._sockets[opening] + shift + np.pad(_SPRITE_AXES, ((0, 0), (0, 1)))
+            axes = self._sockets[opening] + shift + _SPRITE_AXES
             corners = self._projected(self._turned(axes.T[:, None], index, 1), index)[:2, 0].T
             row, columns = _OPENINGS[opening]
             edges = np.ascontiguousarray(pixels[:2, row : row + 2, columns])
@@ -172,7 +177,6 @@ class Take:
                 ].T
         sides = self._levels[..., : len(UNITS)]
         truth = {
-            "version": np.array(TRUTH_VERSION),
             "points": points,
             "head_still": head_still,
             "units": np.array(UNITS),
@@ -190,11 +194,10 @@ def write_sequence(script: Script, video: Path, truth: Path) -> None:
     """Write a script's H.264 video and its truth. The same script gives the same bytes."""
     take = Take(script)
     with replacing(video) as partial, av.open(partial, "w", "mp4", {"fflags": "+bitexact"}) as container:
-        stream = container.add_stream("libx264", RATE, {"preset": "ultrafast", "qp": "23", "threads": "1"})
+        stream = container.add_stream("libx264", RATE, dict(_X264))
         stream.width, stream.height, stream.pix_fmt = WIDTH, HEIGHT, "yuv420p"
         for rgb in take:
-            planes = cv2.cvtColor(rgb, cv2.COLOR_RGB2YUV_I420)
+            planes: Image = cv2.cvtColor(rgb, cv2.COLOR_RGB2YUV_I420)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(planes, format="yuv420p")))
         container.mux(stream.encode())
-    with replacing(truth) as partial, partial.open("wb") as file:
-        np.savez(file, allow_pickle=False, **take.truth())
+    stored.save(truth, "phantom-truth", TRUTH_VERSION, take.truth(), script=script)

@@ -40,6 +40,6 @@ def drift(rng: Generator, frames: int, channels: int, period: float) -> FloatArr
 
 
 def gaze(rng: Generator, frames: int) -> FloatArray:
-    """How far the irises are from straight ahead, (frames, 2): fixations of about a second and a half."""
-    fixation = np.cumsum(rng.random(frames) < 1 / 45)
-    return rng.normal(0, (0.035, 0.018), (fixation[-1] + 1, 2))[fixation]
+    """How far the irises are from straight ahead, (frames, 2): fixations of about three seconds."""
+    fixation = np.cumsum(rng.random(frames) < 1 / 90)
+    return rng.normal(0, (0.03, 0.012), (fixation[-1] + 1, 2))[fixation]
