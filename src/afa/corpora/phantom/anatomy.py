@@ -41,7 +41,7 @@ def blob(x: FloatArray, y: FloatArray, at_x: float, at_y: float, sd_x: float, sd
 def lids(x: ArrayLike) -> tuple[FloatArray, FloatArray]:
     """The y of the upper and lower lid margins. They coincide outside the eyes."""
     along = np.clip((np.abs(x) - INNER_CANTHUS) / (OUTER_CANTHUS - INNER_CANTHUS), 0, 1)
-    arch = 4 * along * (1 - along)
+    arch = 4 * along * (1 - along) * (0.45 + 0.55 * smoothstep(along, 0, 0.33))  # narrow at the tear duct
     return -0.05 * along - 0.205 * arch**0.9, -0.05 * along + 0.1 * arch * (0.75 + 0.5 * along)
 
 
@@ -158,7 +158,8 @@ def spline_weights(handles: FloatArray, pins: FloatArray) -> FloatArray:
     """How far each vertex follows each handle in a thin plate held at `pins`: (handles, rows, columns)."""
     knots = np.vstack([handles, pins])
     spline = RBFInterpolator(knots, np.eye(len(knots), len(handles)))
-    return spline(ATLAS_XY.reshape(-1, 2) / ATLAS_PX + ATLAS_CORNER).T.reshape(-1, *X.shape)
+    weights = spline(ATLAS_XY.reshape(-1, 2) / ATLAS_PX + ATLAS_CORNER)
+    return np.ascontiguousarray(weights.T).reshape(-1, *X.shape)
 
 
 @cache

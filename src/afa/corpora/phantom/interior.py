@@ -23,7 +23,7 @@ def draw_eyeball(rng: Generator, darkness: float) -> Image:
     radius, angle = np.hypot(SPRITE_X, SPRITE_Y + 0.015), np.arctan2(SPRITE_Y, SPRITE_X)
     size = rng.uniform(0.17, 0.195)  # an iris is about 12 mm wide, and the canthi are 32 mm apart
     eye = _filled(208, 196, 186) * np.float32(rng.uniform(0.85, 1) - 0.14 * darkness)
-    paint(eye, (176, 112, 106), smoothstep(np.abs(SPRITE_X), 0.24, 0.42) + 0 * SPRITE_Y)
+    paint(eye, (160, 100, 94), smoothstep(np.abs(SPRITE_X), 0.22, 0.38) + 0 * SPRITE_Y)
     fibres = 1 + 0.2 * np.interp(angle, np.linspace(-np.pi, np.pi, 40), rng.standard_normal(40))
     iris = _filled(*_IRISES[rng.integers(4 if darkness < 0.4 else 2)]) * fibres
     paint(

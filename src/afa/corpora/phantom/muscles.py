@@ -2,10 +2,11 @@
 
 Each unit pulls a few handles, and a thin plate carries the skin between them. Lids, lips and jaw then open or
 close along the sheet's seams. Pulls on brows, nose, lips and chin start from the yardstick's first 36 people
-(benchmarks/phantom_muscles.py). The rest follow the appearance changes that FACS describes.
+and their real smiles (benchmarks/phantom_muscles.py). The rest follow the appearance changes in FACS.
 """
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -16,6 +17,7 @@ from afa.corpora.phantom.anatomy import UPPER_LID, UPPER_LIP, X, Y, smoothstep
 from afa.corpora.phantom.plan import PUCKER, UNITS
 
 MUSCLES = (*UNITS, PUCKER)
+JAW_SWING = 0.5  # how far the jaw goes back for each length that it drops
 
 _HANDLES = {
     "forehead": (0, -1.35), "forehead_side": (1.15, -1.35), "glabella": (0, -0.6),
@@ -40,8 +42,8 @@ _PULLS: dict[int, dict[str, tuple[float, float, float, float]]] = {
     2: {"brow_inner": (2, -6, 0, 0), "brow_middle": (5, -22, 0, 0), "brow_outer": (2, -18, 0, 0),
         "glabella": (0, -4, 0, 0), "crows_feet": (0, -4, 0, 0),
         "forehead": (0, -4, 0, 0.2), "forehead_side": (1, -12, 0, 1)},
-    4: {"brow_inner": (-9, 10, 3, 0.8), "brow_middle": (-12, 11, 1, 0), "brow_outer": (-5, 3, 0, 0),
-        "glabella": (0, 8, 2, 1.2), "root": (0, 2, 1, 0.3),
+    4: {"brow_inner": (-7, 8, 3, 0.8), "brow_middle": (-12, 11, 1, 0), "brow_outer": (-5, 3, 0, 0),
+        "glabella": (0, 6, 2, 1.2), "root": (0, 2, 1, 0.3),
         "forehead": (0, 4, 0, 0), "forehead_side": (-4, 4, 0, 0)},
     6: {"brow_middle": (0, 3, 0, 0), "brow_outer": (-1, 3, 0, 0), "brow_inner": (0, 1, 0, 0),
         "crows_feet": (-3, -3, 1, 1.1), "under_eye": (-2, -10, 4, 1), "cheek": (1, -12, 6, 0),
@@ -50,9 +52,9 @@ _PULLS: dict[int, dict[str, tuple[float, float, float, float]]] = {
     7: {"under_eye": (-2, -3, 1, 0.4), "crows_feet": (-1, 0, 0, 0.2), "brow_middle": (-1, 1, 0, 0)},
     9: {"brow_inner": (-2, 9, 1, 0.2), "brow_middle": (-1, 5, 0, 0), "glabella": (0, 9, 1, 0.3),
         "forehead": (0, 3, 0, 0), "root": (0, 3, 2, 1.2), "flank": (-2, -11, 3, 1.2), "tip": (0, -7, 0, 0),
-        "under_eye": (-3, -7, 2, 0.4), "cheek": (-3, -8, 3, 0), "wing": (1, -18, 0, 0.9),
-        "philtrum": (0, -9, 0, 0), "fold": (-1, -16, 4, 0.6), "jowl": (-2, -5, 0, 0),
-        "upper_lip": (0, -17, 2, 0), "upper_side": (1, -19, 2, 0), "corner": (-3, -12, 0, 0),
+        "under_eye": (-3, -7, 2, 0.4), "cheek": (-3, -8, 3, 0), "wing": (0, -20, 0, 0.9),
+        "philtrum": (0, -7, 0, 0), "fold": (-1, -16, 4, 0.6), "jowl": (-2, -5, 0, 0),
+        "upper_lip": (0, -17, 2, 0), "upper_side": (1, -21, 2, 0), "corner": (-3, -14, 0, 0),
         "lower_side": (-1, -6, 0, 0), "lower_lip": (0, -4, 0, 0), "boss": (0, -2, 0, 0)},
     10: {"under_eye": (0, -3, 1, 0.2), "cheek": (0, -6, 3, 0), "flank": (0, -2, 0, 0), "tip": (0, -1, 0, 0),
          "wing": (4, -8, 0, 1), "philtrum": (0, -3, 0, 0), "fold": (2, -11, 4, 1),
@@ -61,8 +63,8 @@ _PULLS: dict[int, dict[str, tuple[float, float, float, float]]] = {
     12: {"under_eye": (1, -6, 2, 0.25), "crows_feet": (1, -2, 0, 0.1), "cheek": (8, -15, 9, 0),
          "flank": (1, -2, 0, 0), "wing": (6, -6, -2, 0.7), "philtrum": (0, -1, 0, 0),
          "fold": (13, -15, 3, 1.1), "jowl": (13, -14, 2, 0.8), "upper_lip": (0, -7, -4, 0),
-         "upper_side": (14, -13, -7, 0), "corner": (19, -25, -16, 0.5), "lower_side": (12, -14, -7, 0),
-         "lower_lip": (0, -8, -4, 0), "boss": (0, -7, 0, 0), "chin": (0, -6, 0, 0), "jaw": (3, -9, 0, 0)},
+         "upper_side": (14, -15, -7, 0), "corner": (19, -25, -16, 0.5), "lower_side": (11, -17, -7, 0),
+         "lower_lip": (0, -10, -4, 0), "boss": (0, -7, 0, 0), "chin": (0, -6, 0, 0), "jaw": (3, -9, 0, 0)},
     14: {"corner": (11, -3, -12, 1.3), "upper_side": (6, 0, -4, 0), "lower_side": (6, -4, -4, 0),
          "upper_lip": (0, 1, -2, 0), "lower_lip": (0, -3, -2, 0), "jowl": (5, -2, 3, 0.3),
          "fold": (3, -1, 1, 0.1), "boss": (0, -2, 0, 0), "jaw": (2, -2, 0, 0)},
@@ -73,7 +75,7 @@ _PULLS: dict[int, dict[str, tuple[float, float, float, float]]] = {
     16: {"corner": (2, 3, 0, 0), "lower_side": (3, 2, 2, 0), "lower_lip": (0, 1, 3, 0),
          "boss": (0, 3, 0, 0.2), "jaw": (2, 1, 0, 0)},
     17: {"upper_lip": (0, -4, 3, 0), "upper_side": (1, -3, 2, 0), "corner": (2, -3, 0, 0),
-         "lower_side": (2, -10, 5, 0), "lower_lip": (0, -14, 9, 0.3), "philtrum": (0, -1, 0, 0),
+         "lower_side": (3, -12, 5, 0), "lower_lip": (0, -15, 9, 0.3), "philtrum": (0, -1, 0, 0),
          "boss": (0, -17, 7, 1.2), "chin": (0, -13, 0, 0.5), "jaw": (-1, -6, 0, 0.2)},
     20: {"wing": (3, 1, 0, 0), "fold": (7, 2, 0, 0.35), "cheek": (3, 1, 0, 0), "jowl": (10, 3, 0, 0.7),
          "upper_lip": (0, 2, -3, 0), "upper_side": (10, 3, -5, 0), "corner": (18, 7, -12, 0.3),
@@ -88,7 +90,7 @@ _PULLS: dict[int, dict[str, tuple[float, float, float, float]]] = {
     26: {"wing": (0, 1, 0, 0), "upper_lip": (0, 1, 0, 0), "upper_side": (-1, 1, 0, 0),
          "corner": (-2, 0, 0, 0), "jowl": (-2, 0, -1, 0)},
     27: {"wing": (0, 4, 0, 0), "philtrum": (0, 3, 0, 0), "upper_lip": (0, 3, 0, 0), "cheek": (-2, 4, -2, 0),
-         "upper_side": (-2, 2, 0, 0), "corner": (-7, 0, 0, 0), "lower_side": (-2, 0, 0, 0),
+         "upper_side": (-2, 2, 0, 0), "corner": (-6, 3, 0, 0), "lower_side": (-2, 0, 0, 0),
          "jowl": (-6, 0, -5, 0)},
     PUCKER: {"upper_lip": (0, -1, 10, 0.5), "upper_side": (-8, -1, 8, 0.5), "corner": (-16, 1, 8, 0),
              "lower_side": (-9, 2, 8, 0.5), "lower_lip": (0, 1, 10, 0.5), "fold": (-5, 1, 0, 0),
@@ -97,11 +99,11 @@ _PULLS: dict[int, dict[str, tuple[float, float, float, float]]] = {
 
 # What each unit does at the seams. Lids move by shares of the eye's opening, the rest by canthus distances.
 _SEAMS: dict[str, dict[int, float]] = {
-    "upper_lid": {2: -0.05, 4: 0.08, 5: -0.33, 6: 0.08, 7: 0.14, 9: 0.08},
-    "lower_lid": {5: -0.02, 6: 0.24, 7: 0.2, 9: 0.11, 10: 0.03, 12: 0.1},
+    "upper_lid": {2: -0.05, 4: 0.08, 5: -0.33, 6: 0.08, 7: 0.12, 9: 0.08},
+    "lower_lid": {5: -0.02, 6: 0.24, 7: 0.18, 9: 0.11, 10: 0.03, 12: 0.1},
     "upper_lip": {25: 0.03, 9: 0.03, 10: 0.07, 12: 0.06},
-    "lower_lip": {25: 0.085, 9: 0.04, 10: 0.06, 12: 0.13, 16: 0.13, 20: 0.03},
-    "jaw": {25: 0.01, 26: 0.27, 27: 0.76},
+    "lower_lip": {25: 0.07, 9: 0.04, 10: 0.06, 12: 0.15, 16: 0.11, 20: 0.02},
+    "jaw": {26: 0.26, 27: 0.76},
 }
 
 _NAMES = [name for name, (x, _) in _HANDLES.items() for _ in range(2 if x else 1)]
@@ -142,6 +144,12 @@ def _seam_weights() -> FloatArray:
     ).astype(np.float32)
 
 
+class Moved(NamedTuple):
+    sheet: FloatArray  # (3, rows, columns)
+    furrows: FloatArray  # (rows, columns): how far they show
+    jaw_drop: float
+
+
 class Muscles:
     """One person's muscles on one occasion: nobody moves like anyone else, or twice alike."""
 
@@ -158,13 +166,10 @@ class Muscles:
         self._pulls = pulls * (0.01, 0.01, 0.01, 1)
         self._seams = _SEAM_TABLE * np.exp(spread(1, *_SEAM_TABLE.shape) * (0.22, 0.22, 0.4, 0.3, 0.13))
         # Some smiles barely part the lips and others bare both rows of teeth.
-        self._seams[MUSCLES.index(12), 2:4] *= max(occasion.uniform(-0.5, 1.9), 0)
+        self._seams[MUSCLES.index(12), 2:4] *= max(occasion.uniform(-0.7, 1.9), 0)
 
-    def move(self, rest: FloatArray, levels: FloatArray, gaze_down: float) -> tuple[FloatArray, ...]:
-        """The moved sheet (3, rows, columns), how far furrows show on it, and the drop of the jaw.
-
-        `levels` is (right and left, `MUSCLES`).
-        """
+    def move(self, rest: FloatArray, levels: FloatArray, gaze_down: float) -> Moved:
+        """Move a resting sheet by `levels`, of shape (right and left, `MUSCLES`)."""
         at_handles = levels[0, :, None] * (1 - _SIDES) / 2 + levels[1, :, None] * (1 + _SIDES) / 2
         pulls = np.einsum("uh,uhk->kh", at_handles, self._pulls).astype(np.float32)
         field = np.einsum("kh,hrc->krc", pulls, _skin_weights())
@@ -175,6 +180,7 @@ class Muscles:
         level = dict(zip(MUSCLES, levels.max(axis=0), strict=True))
         weights = _seam_weights()
 
+        # The upper lid follows the gaze, and closing takes it the rest of the way to the lower lid.
         upper_lid = np.minimum(upper_lid + 1.5 * gaze_down, 1 - lower_lid)
         upper_lid += min(max(level[43], level[45]), 1) * (1 - lower_lid - upper_lid)
         opening = sheet[:, UPPER_LID + 1] - sheet[:, UPPER_LID]
@@ -183,5 +189,5 @@ class Muscles:
         # Only AU 25 lets the lips part, so that the picture never contradicts the code.
         parted = min(level[25] / 0.5, 1)
         sheet[1] += parted * (weights[3] * lower_lip - weights[2] * upper_lip) + weights[4] * jaw
-        sheet[2] -= 0.5 * weights[4] * jaw  # the jaw swings back as it drops
-        return sheet, np.clip(field[3], 0, 1.3), jaw.mean()
+        sheet[2] -= JAW_SWING * weights[4] * jaw
+        return Moved(sheet, np.clip(field[3], 0, 1.3), float(jaw.mean()))

@@ -32,6 +32,7 @@ _DISPLAYS = (
     ("26", ("1+2", "", "1+2+5", "1+4"), (16, 10)),
     ("25", ("", "1+4+7", "6", "7"), (16, 10)),
 )
+_MOODS = ("12", "4", "1+2", "6+12", "1+4", "4+7+10", "1+2+12", "4+9")
 # Units that pull against each other, so that a mixture has at most one of each set.
 _EXCLUSIVE = ({26, 27}, {5, 43}, {5, 6}, {12, 15}, {16, 17}, {17, 27}, *({24, u} for u in (16, 25, 26, 27)))
 _FRAMES = {"displays": 20, "single": 20, "mixtures": 20, "speech": 90, "stream": 900}
@@ -55,7 +56,9 @@ class PhantomSettings(BaseModel):
     frames: int | None = Field(
         default=None, ge=8, description="Mean length of a sequence: 20, or 90 for speech, 900 for a stream."
     )
-    turn_degrees: float = Field(default=5, ge=0, le=30, description="The largest pitch, yaw and roll.")
+    turn_degrees: float = Field(
+        default=5, ge=0, le=30, description="The largest yaw. Pitch reaches 0.8 of it, and roll 0.6."
+    )
     canthus_px: float = Field(
         default=64, ge=20, le=80, description="Mean distance between the inner eye corners, in pixels."
     )
@@ -120,7 +123,13 @@ def _people(settings: PhantomSettings) -> list[tuple[dict[str, Any], dict[str, s
 def _performance(kind: str, index: int, frames: int, rng: Generator) -> tuple[set[int], list[Action]]:
     """The coded units of the sequence, and every action in it, coded or not."""
     if kind == "speech":
-        return {25, 26}, _speech(frames, rng) + _blinks(frames, rng)
+        # Half of the takes are spoken through an expression.
+        mood = set(units_of(_MOODS[index // 2 % len(_MOODS)])) if index % 2 else set()
+        actions = _speech(frames, rng) + _expression(
+            mood, 0.2 * frames, 0.2 * frames, frames, 1, rng, posed=False
+        )
+        units = {int(action["unit"]) for action in actions if max(action["right"], action["left"]) >= TRACE}
+        return units - {PUCKER}, actions + _blinks(frames, rng)
     if kind == "stream":
         return _stream(frames, rng)
     if kind == "displays":
@@ -200,13 +209,17 @@ def _blinks(frames: int, rng: Generator) -> list[Action]:
 
 
 def _speech(frames: int, rng: Generator) -> list[Action]:
-    """Four or five syllables a second, each open and either spread or rounded, with pauses."""
+    """Four or five syllables a second, with the lips spread, rounded or lowered, and pauses."""
     actions = []
-    start = rng.uniform(1, 4)
+    start = rng.uniform(1, 2.5)
     while start < frames - 3:
         length = rng.uniform(5, 9)
-        shape = (20, rng.uniform(0, 0.9 * TRACE)) if rng.random() < 0.5 else (PUCKER, rng.random())
-        for unit, level in ((25, rng.uniform(0.5, 1)), (26, rng.uniform(0.05, 0.7)), shape):
+        shape, most = ((20, 0.9 * TRACE), (PUCKER, 1), (16, 0.7))[rng.integers(3)]
+        for unit, level in (
+            (25, rng.uniform(0.5, 1)),
+            (26, rng.uniform(0.05, 0.8)),
+            (shape, most * rng.random()),
+        ):
             actions.append(_action(unit, level, level, start, 0.5 * length, 0.1 * length, 0.6 * length))
         start += length * (rng.uniform(0.7, 1.1) if rng.random() < 0.88 else 3)
     return actions

@@ -20,7 +20,7 @@ from afa.corpora.phantom.anatomy import ATLAS_PX, UPPER_LID, UPPER_LIP, X, Y, sm
 from afa.corpora.phantom.drawing import draw_portrait
 from afa.corpora.phantom.furrows import draw_furrows
 from afa.corpora.phantom.interior import SPRITE_CENTRE, draw_jaws
-from afa.corpora.phantom.muscles import Muscles
+from afa.corpora.phantom.muscles import JAW_SWING, Moved, Muscles
 from afa.corpora.phantom.photograph import rig_photograph
 from afa.corpora.phantom.plan import UNITS, Script
 from afa.corpora.phantom.portrait import Portrait, blur, to_bytes
@@ -79,7 +79,7 @@ class Take:
 
         period = min(frames, 60)
         self._turn = script["turn_degrees"] * timeline.drift(rng, frames, 3, period) * (0.8, 1, 0.6)
-        # A rotation about y takes z to x: positive yaw turns the nose to the picture's right.
+        # Positive angles turn the nose down, turn it to the picture's right, and roll the head clockwise.
         self._rotations = Rotation.from_euler("xyz", self._turn * (-1, 1, 1), degrees=True).as_matrix()
         size = script["canthus_px"] * rng.uniform(0.88, 1.1)
         self._scale = size * (1 + 0.02 * timeline.drift(rng, frames, 1, period)[:, 0])
@@ -95,12 +95,8 @@ class Take:
         # The lens's blur, which also keeps a small face from aliasing.
         self._atlas = blur(portrait.atlas, rng.uniform(0.35, 0.7) * ATLAS_PX / size)
         # Eyeballs and teeth lie a little behind the middle of their openings.
-        self._sockets = np.array(
-            [
-                self._rest[:, row : row + 2, columns[len(columns) // 2]].mean(axis=1)
-                for row, columns in _OPENINGS
-            ]
-        ) - np.array([(0, 0, 0.03), (0, 0, 0.03), (0, 0, 0.2)])
+        middles = [self._rest[:, row : row + 2, columns[len(columns) // 2]] for row, columns in _OPENINGS]
+        self._sockets = np.mean(middles, axis=2) - np.array([(0, 0, 0.03), (0, 0, 0.03), (0, 0, 0.2)])
 
     def __len__(self) -> int:
         return len(self._levels)
@@ -108,7 +104,7 @@ class Take:
     def __iter__(self) -> Iterator[Image]:
         return map(self.frame, range(len(self)))
 
-    def _moved(self, index: int) -> tuple[FloatArray, ...]:
+    def _moved(self, index: int) -> Moved:
         return self._muscles.move(self._rest, self._levels[index], self._gaze[index, 1])
 
     def _turned(self, places: FloatArray, index: int, share: FloatArray | float = _TURNS) -> FloatArray:
@@ -122,8 +118,9 @@ class Take:
         pixels[:2] += self._centre[index, :, None, None]
         return pixels
 
-    def _seen(self, places: FloatArray, index: int) -> FloatArray:
-        return self._projected(self._turned(places, index), index)
+    def _on_head(self, places: FloatArray, index: int) -> FloatArray:
+        """The pixels, shape (n, 2), of places (3, n) that turn with the head."""
+        return self._projected(self._turned(places[:, None], index, 1), index)[:2, 0].T.copy()
 
     def frame(self, index: int) -> Image:
         """RGB, shape (490, 640, 3)."""
@@ -136,18 +133,16 @@ class Take:
         relit = 0.3 * change[2] - 0.22 * change[1] + self._side_light[index] * normals[0]
         values = np.stack([*anatomy.ATLAS_XY.transpose(2, 0, 1), exposure * (1 + _ON_FACE * relit), furrows])
         in_atlas, lighting = rasterise(pixels, values.astype(np.float32), HEIGHT, WIDTH)
-        rgb = shade(
-            cv2.remap(self._atlas, in_atlas, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE), lighting
-        )
+        skin = cv2.remap(self._atlas, in_atlas, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+        rgb = shade(skin, lighting)
 
-        look, drop = np.append(self._gaze[index], 0), jaw * np.array([0, 1, -0.5])
-        layers = ((0, self._eyes[0], look), (1, self._eyes[1], look), (2, self._jaws[0], drop))
-        for opening, sprite, shift in (*layers, (2, self._jaws[1], 0)):
-            axes = self._sockets[opening] + shift + _SPRITE_AXES
-            corners = self._projected(self._turned(axes.T[:, None], index, 1), index)[:2, 0].T
+        look, drop = np.append(self._gaze[index], 0), jaw * np.array([0, 1, -JAW_SWING])
+        sprites = zip((0, 1, 2, 2), (*self._eyes, *self._jaws), (look, look, drop, 0 * drop), strict=True)
+        for opening, sprite, shift in sprites:
+            axes = self._on_head((self._sockets[opening] + shift + _SPRITE_AXES).T, index)
             row, columns = _OPENINGS[opening]
             edges = np.ascontiguousarray(pixels[:2, row : row + 2, columns])
-            reveal(rgb, edges, sprite, cv2.getAffineTransform(corners.copy(), _SPRITE_PX), exposure)
+            reveal(rgb, edges, sprite, cv2.getAffineTransform(axes, _SPRITE_PX), exposure)
 
         noise = _NOISE[self._noise_starts[index] :][: rgb.size].reshape(rgb.shape)
         return cv2.addWeighted(rgb, 1, noise, self._noise, -128 * self._noise, dst=rgb)
@@ -157,7 +152,7 @@ class Take:
 
         Skin that has since been hidden keeps its flow. The eyeballs are not skin, and are NaN.
         """
-        first, later = (self._seen(self._moved(at)[0], at) for at in (0, index))
+        first, later = (self._projected(self._turned(self._moved(at).sheet, at), at) for at in (0, index))
         flow, _ = rasterise(first, np.tile(later[:2] - first[:2], (2, 1, 1)), HEIGHT, WIDTH)
         for row, columns in _OPENINGS[:2]:
             rim = np.hstack([first[:2, row, columns], first[:2, row + 1, columns[::-1]]]).T
@@ -168,13 +163,9 @@ class Take:
         """The arrays of the truth file, which docs/phantom.md describes."""
         points, head_still = np.empty((2, len(self), *anatomy.POINTS.shape), np.float32)
         for index in range(len(self)):
-            places = [
-                map_coordinates(plane, anatomy.POINTS_IN_GRID, order=1) for plane in self._moved(index)[0]
-            ]
-            for array, pose in ((points, index), (head_still, 0)):
-                array[index] = self._projected(self._turned(np.array(places)[:, None], pose, 1), pose)[
-                    :2, 0
-                ].T
+            sheet = self._moved(index).sheet
+            places = np.array([map_coordinates(plane, anatomy.POINTS_IN_GRID, order=1) for plane in sheet])
+            points[index], head_still[index] = self._on_head(places, index), self._on_head(places, 0)
         sides = self._levels[..., : len(UNITS)]
         truth = {
             "points": points,
