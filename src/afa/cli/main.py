@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from afa.cli.study import study
 from afa.errors import AfaError
 
 app = typer.Typer(
@@ -12,6 +13,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(study)
 
 
 @app.command()

@@ -18,7 +18,7 @@ class TrackerSettings(BaseModel):
 
 
 def follow(previous: Image, current: Image, points: FloatArray, settings: TrackerSettings) -> FloatArray:
-    """Where `points` (n, 2) of one grey frame lie in the next. A point that is lost, now or earlier, is NaN."""
+    """Where `points` (n, 2) of one grey frame lie in the next. A point once lost is NaN."""
     held = np.isfinite(points).all(axis=1)
     moved = np.full(points.shape, np.nan)
     if held.any():

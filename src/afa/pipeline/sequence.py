@@ -1,15 +1,18 @@
 """The papers' measurement of one sequence: map it to the standard face and track its points."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from afa.arrays import FloatArray, Image
 from afa.errors import InputError
 from afa.face.alignment import STANDARD_TO_CANVAS, affine_to_standard, aligned_picture
 from afa.face.geometry import transform
+from afa.face.marking import mark
 from afa.face.points import ANCHORS, NAMES
 from afa.face.standard import STANDARD_ANCHORS
 from afa.media.frames import Frame
@@ -29,6 +32,29 @@ class Tracked(NamedTuple):
     picture: Image  # through the first frame's map to the standard face, on the canvas
     points: FloatArray  # on that picture
     image_points: FloatArray
+
+
+def measure_sequence(
+    frames: Iterator[Frame], marks: list[FloatArray | None], settings: TrackerSettings, *, per_frame: bool
+) -> dict[str, NDArray[Any]]:
+    """The points in the picture and on the standard face, each (frames, 40, 2), with times and marks.
+
+    `marks` has the points of one marker or two, None standing for automatic ones. The first are tracked.
+    """
+    first = next(frames)
+    marked = [mark(first.rgb()) if points is None else points for points in marks]
+    measured = [(t.frame.time_s, t.image_points) for t in track(chain([first], frames), marked[0], settings)]
+    if len(measured) < 2:
+        raise InputError("there is one frame only, and movement needs two")
+    time_s, image_points = map(np.array, zip(*measured, strict=True))
+    return {
+        "time_s": time_s,
+        "size": np.array(first.grey().shape[::-1]),
+        "image_points": image_points,
+        "aligned": transform(affine_to_standard(image_points if per_frame else marked[0]), image_points),
+        "marked_automatically": np.array(marks[0] is None),
+        **dict(zip(("marks", "marks_2"), marked, strict=False)),
+    }
 
 
 def track(frames: Iterable[Frame], marks: FloatArray, settings: TrackerSettings) -> Iterator[Tracked]:

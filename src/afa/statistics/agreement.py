@@ -43,15 +43,6 @@ def kappa(tables: IntArray) -> FloatArray:
         return (accuracy(tables) - chance) / (1 - chance)
 
 
-def kappa_errors(table: IntArray) -> tuple[float, float]:
-    """Kappa's standard error, and the same if there were no agreement. Both assume independent samples."""
-    from statsmodels.stats.inter_rater import cohens_kappa  # slow to import
-
-    with np.errstate(invalid="ignore", divide="ignore"):
-        result = cohens_kappa(table)
-    return float(result.std_kappa), float(result.std_kappa0)
-
-
 def against_rest(tables: IntArray, at: int) -> IntArray:
     """The 2×2 tables of one class against all the others."""
     is_class = np.arange(tables.shape[-1]) == at

@@ -59,7 +59,7 @@ class Canonical:
         return self.samples - 1 - (self.variables + self.classes) / 2
 
     def bartlett_tests(self) -> list[Test]:
-        """A chi-square for each of `wilks_lambdas`: whether that function and the later ones separate at all."""
+        """A chi-square for each of `wilks_lambdas`: whether the functions from there on separate at all."""
         return [
             _chi_square(-self._multiplier * np.log(wilks), (self.variables - at) * (self.classes - 1 - at))
             for at, wilks in enumerate(self.wilks_lambdas)
@@ -121,8 +121,5 @@ def box_m(values: FloatArray, labels: Labels) -> BoxM:
     c2 = ((1 / df**2).sum() - 1 / df.sum() ** 2) * (p - 1) * (p + 2) / (6 * (k - 1))
     df1 = p * (p + 1) * (k - 1) / 2
     df2 = (df1 + 2) / abs(c2 - c1**2)
-    if c2 > c1**2:
-        f = m * (1 - c1 - df1 / df2) / df1
-    else:
-        f = df2 * m / (df1 * (df2 / (1 - c1 + 2 / df2) - m))
+    f = m * (1 - c1 - df1 / df2) / df1 if c2 > c1**2 else df2 * m / (df1 * (df2 / (1 - c1 + 2 / df2) - m))
     return BoxM(float(m), _chi_square(m * (1 - c1), df1), _f(f if f >= 0 else np.inf, df1, df2))

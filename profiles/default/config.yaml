@@ -1,0 +1,14 @@
+# A sequence takes tens of milliseconds, so jobs are threads of one process rather than processes.
+force-use-threads: true
+scheduler: greedy
+scheduler-subsample: 16
+max-jobs-per-timespan: 10000/1s
+
+# An output's name holds a digest of all that it depends on (afa.study.plan), so Snakemake's own records
+# are not needed, and cannot mislead it after a checkout.
+rerun-triggers: mtime
+drop-metadata: true
+
+# Outputs are written atomically, and the Snakefile takes a lock that a killed run does not leave behind.
+ignore-incomplete: true
+nolock: true

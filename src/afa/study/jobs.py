@@ -1,0 +1,73 @@
+"""Jobs whose outputs are named after all that they depend on.
+
+A file that exists is then up to date, whatever the dates say and whichever revision was checked out before.
+"""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+Spec = dict[str, Any]  # plain values, as in JSON
+
+# Each rule's output in the study's folder. Its step is workflow/scripts/RULE.py.
+OUTPUTS = {
+    "render": "corpus/{job}/sequences.csv",
+    "track": "work/track/{job}.npz",
+    "shard": "work/shard/{job}.done",
+    "describe": "work/describe/{job}.json",
+    "discriminate": "work/discriminate/{job}.json",
+    "audit": "work/audit/{job}.json",
+    "illustrate": "work/illustrate/{job}.zip",
+    "report": "work/report/{job}.json",
+}
+PUBLISHED = ("metrics.json", "summary.json", "provenance.json", "report.html")
+
+
+def readable(name: str) -> str:
+    """The part of a user's name that is safe in any path, shell or wildcard."""
+    return re.sub(r"[^A-Za-z0-9_]+", "_", name)[:40]
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    rule: str
+    name: str  # ends in the digest of `spec`, the step's code and the names of `needs`
+    spec: Spec
+    needs: tuple["Job", ...] = ()
+    places: Spec = field(default_factory=dict)  # where the user's files are: moving them changes no result
+
+    @property
+    def output(self) -> str:
+        return OUTPUTS[self.rule].format(job=self.name)
+
+
+@dataclass(frozen=True)
+class Study:
+    """A study's folder and jobs. The last job publishes the results under their plain names."""
+
+    folder: Path
+    jobs: dict[tuple[str, str], Job]
+    shard_of: dict[Job, Job]  # the job that runs another as one of many
+    needs_networks: bool
+
+    @property
+    def last(self) -> Job:
+        return next(reversed(self.jobs.values()))
+
+    def job(self, rule: str, name: str | None) -> Job:
+        return self.last if name is None else self.jobs[rule, name]
+
+    def pattern(self, rule: str) -> str:
+        return (self.folder / OUTPUTS[rule]).as_posix()
+
+    def inputs(self, rule: str, name: str | None) -> list[str]:
+        job = self.job(rule, name)
+        needs = dict.fromkeys(self.shard_of.get(needed, needed) for needed in job.needs)
+        return [(self.folder / needed.output).as_posix() for needed in needs if needed is not job]
+
+    def published(self) -> list[str]:
+        return [(self.folder / name).as_posix() for name in (self.last.output, *PUBLISHED)]
+
+    def is_done(self, job: Job) -> bool:
+        return (self.folder / job.output).exists()

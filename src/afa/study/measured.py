@@ -1,0 +1,50 @@
+"""What a measuring job reads and what it stores: one sequence's measurements, or why there are none."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from afa.arrays import FloatArray
+from afa.errors import InputError
+from afa.formats import stored
+from afa.formats.marks import read_marks
+from afa.media.frames import Frame, read_frames
+from afa.study.jobs import Job, Study
+
+VERSION = 1
+Arrays = dict[str, NDArray[Any]]
+
+
+def _files(job: Job, study: Study) -> list[Path]:
+    return [study.folder / name for name in job.places["files"]]
+
+
+def frames_of(job: Job, study: Study) -> Iterator[Frame]:
+    if not job.places["files"]:
+        raise InputError("the sequence has no frames")
+    return read_frames(_files(job, study), job.spec["first_frame"], job.spec["last_frame"])
+
+
+def open_sequence(job: Job, study: Study) -> tuple[Iterator[Frame], list[FloatArray | None]]:
+    """The frames, and each marker's points on the first of them; None stands for automatic marks."""
+    marks = [None if name is None else read_marks(study.folder / name).points for name in job.places["marks"]]
+    return frames_of(job, study), marks
+
+
+def measure_into(job: Job, study: Study, measure: Callable[[], Arrays]) -> None:
+    """Store the arrays that `measure` gives, or the cause if the sequence cannot be measured."""
+    try:
+        arrays, cause = measure(), None
+    except InputError as error:
+        arrays, cause = {}, str(error)
+        for source in _files(job, study):  # results are shared, and do not depend on where the corpus lay
+            cause = cause.replace(str(source), source.name)
+    stored.save(study.folder / job.output, "sequence", VERSION, arrays, excluded=cause)
+
+
+def load_measured(path: Path) -> Arrays | str:
+    """A sequence's arrays, or the cause for which it was left out."""
+    arrays, meta = stored.load(path, "sequence", VERSION)
+    return meta["excluded"] or arrays

@@ -1,0 +1,245 @@
+"""From settings to the jobs of a study. The corpus is checked here, before any of them runs."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from afa.corpora.ckplus import read_ckplus
+from afa.corpora.corpus import Corpus, Sequence
+from afa.corpora.manifest import read_manifest
+from afa.corpora.phantom.plan import plan as phantom_scripts
+from afa.errors import InputError
+from afa.facs.classes import Labelled
+from afa.facs.notation import units_of
+from afa.study.digests import FileDigests, code_digest, digest
+from afa.study.folder import check_folder
+from afa.study.jobs import Job, Spec, Study, readable
+from afa.study.protocol import RegionName
+from afa.study.settings import HOME, PHANTOM, CorpusSettings, Settings, read_yaml
+
+
+def plan_study(settings: Settings) -> Study:
+    return _Planner(settings).study()
+
+
+def read_corpus(settings: CorpusSettings) -> Corpus:
+    path = Path(settings.path)
+    if path.is_dir():
+        return read_ckplus(path, Path(settings.side_table) if settings.side_table else None)
+    if not path.exists():
+        raise InputError(f"{path}: there is no such manifest or CK+ folder")
+    if settings.side_table:
+        raise InputError(f"{settings.side_table}: a side table is for CK+; add its columns to {path}")
+    return read_manifest(path)
+
+
+class _Planner:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.folder = Path(settings.out or f"results/{settings.study}")
+        check_folder(self.folder)
+        self.file_digest = FileDigests(self.folder / ".snakemake" / "afa-digests.json")
+        self.jobs: dict[tuple[str, str], Job] = {}
+        self.by_person: dict[str, dict[Job, None]] = {}  # each person's measuring jobs, in order
+        self.renderer: dict[Path, Job] = {}  # of each phantom video
+
+    def add(self, rule: str, label: str, spec: Spec, needs: list[Job], places: Spec | None = None) -> Job:
+        code = code_digest(HOME / "workflow" / "scripts" / f"{rule}.py")
+        key = digest([spec, code, [job.name for job in needs]])[:16]
+        job = Job(rule, f"{readable(label)}-{key}", spec, tuple(needs), places or {})
+        return self.jobs.setdefault((rule, job.name), job)
+
+    def study(self) -> Study:
+        settings = self.settings
+        wanted = {"corpus": settings.corpus} | ({"test_on": settings.test_on} if settings.test_on else {})
+        corpora = self.corpora(wanted)
+        measured = {
+            role: [(s, self.measure(s)) for s in corpus.sequences] for role, corpus in corpora.items()
+        }
+        self.file_digest.remember()
+        shard_of = self.shards()
+
+        described = {
+            role: self.describe(corpora[role], wanted[role].about, measured[role]) for role in corpora
+        }
+        analysed = {region: self.discriminate(region, measured) for region in settings.regions}
+        illustrated = self.illustrate(corpora["corpus"], measured["corpus"])
+        audited = self.add(
+            "audit", "papers", {"published": read_yaml(HOME / "config" / "published.yaml")}, []
+        )
+        spec = {
+            "described": {role: job.output for role, job in described.items()},
+            "analysed": {region: job.output for region, job in analysed.items()},
+            "illustrated": illustrated.output,
+            "unclassed": self.unclassed(corpora),
+            "settings": settings.model_dump(mode="json", exclude={"out", "shards"}),
+            "audited": audited.output,
+            "code": {
+                rule: code_digest(HOME / "workflow" / "scripts" / f"{rule}.py")
+                for rule, _ in self.jobs
+                if rule != "shard"
+            },
+            "sources": {
+                role: digest(
+                    [
+                        [jobs["track"].spec["files"], [need.name for need in jobs["track"].needs]]
+                        for _, jobs in pairs
+                    ]
+                )
+                for role, pairs in measured.items()
+            },
+        }
+        kept = [job.output for job in self.jobs.values()]
+        self.add(
+            "report",
+            "report",
+            spec,
+            [*described.values(), *analysed.values(), illustrated, audited],
+            {"keep": kept},
+        )
+        automatic = any(job.rule == "track" and None in job.spec["marks"] for job in self.jobs.values())
+        return Study(self.folder, self.jobs, shard_of, automatic or bool(settings.phantom.portraits))
+
+    def corpora(self, wanted: dict[str, CorpusSettings]) -> dict[str, Corpus]:
+        corpora, faults = {}, []
+        for role, settings in wanted.items():
+            try:
+                corpus = self.phantom() if settings.path == PHANTOM else read_corpus(settings)
+            except InputError as error:
+                faults.append(str(error))
+                continue
+            # In a fixed order, so that sorting the manifest changes no split.
+            ordered = sorted(corpus.sequences, key=lambda sequence: sequence.name)
+            corpora[role] = replace(corpus, faces=settings.faces or corpus.faces, sequences=ordered)
+        if faults:
+            raise InputError("\n".join(faults))
+        return corpora
+
+    def phantom(self) -> Corpus:
+        by_subject: dict[str, list[Spec]] = {}
+        for script in phantom_scripts(self.settings.phantom):
+            by_subject.setdefault(script["subject"], []).append(script)
+        sequences = []
+        for subject, scripts in by_subject.items():
+            job = self.add("render", subject, {"scripts": scripts}, [])
+            folder = Path(job.output).parent
+            for script in scripts:
+                name = script["sequence"]
+                video = folder / "videos" / f"{name}.mp4"
+                self.renderer[video] = job
+                truth = folder / "truth" / f"{name}.json"
+                sequences.append(
+                    Sequence(name, subject, (video,), script["facs"], marks_2=truth, traits=script["traits"])
+                )
+        return Corpus(PHANTOM, "rendered", sequences)
+
+    def measure(self, sequence: Sequence) -> dict[str, Job]:
+        """The jobs that read a sequence's frames. Its codes are not among their inputs."""
+        renderer = self.renderer.get(sequence.files[0]) if sequence.files else None
+        needs = [renderer] if renderer else []
+        marks = [sequence.marks]
+        if sequence.marks_2:
+            marks.append(None if sequence.marks_2 == "automatic" else sequence.marks_2)
+
+        def content(path: Path) -> str:
+            return path.name if renderer else f"{path.name} {self.file_digest(path)}"
+
+        source = {
+            "files": digest([content(path) for path in sequence.files]),
+            "first_frame": sequence.first_frame,
+            "last_frame": sequence.last_frame,
+            "marks": [path and content(path) for path in marks],
+        }
+        places = {
+            "files": [str(path) for path in sequence.files],
+            "marks": [path and str(path) for path in marks],
+        }
+        as_printed = self.settings.model_dump(mode="json", include={"alignment", "tracker"})
+        jobs = {"track": self.add("track", sequence.name, source | as_printed, needs, places)}
+        self.by_person.setdefault(sequence.subject, {}).update(dict.fromkeys([*needs, *jobs.values()]))
+        return jobs
+
+    def shards(self) -> dict[Job, Job]:
+        """Deal the people out to a few jobs: on a cluster, a submission costs far more than a sequence."""
+        people = list(self.by_person.values())
+        count = min(self.settings.shards, len(people))
+        shard_of = {}
+        for at in range(count):
+            members = [job for jobs in people[at::count] for job in jobs]
+            shard = self.add("shard", f"{at + 1}", {"members": [[job.rule, job.name] for job in members]}, [])
+            shard_of |= dict.fromkeys(members, shard)
+        return shard_of
+
+    def describe(self, corpus: Corpus, about: str, measured: list[tuple[Sequence, dict[str, Job]]]) -> Job:
+        rows = [
+            _case(sequence, {"track": jobs["track"]})
+            | {"facs": sequence.facs, "facs_2": sequence.facs_2, "coded_units": sequence.coded_units}
+            for sequence, jobs in measured
+        ]
+        spec = {"name": corpus.name, "faces": corpus.faces, "about": about, "sequences": rows}
+        spec |= self.settings.model_dump(mode="json", include={"label_rule", "regions"})
+        spec["scoring"] = self.settings.analysis.model_dump(
+            include={"seed", "resamples", "min_cases_for_kappa"}
+        )
+        return self.add("describe", "corpus", spec, [jobs["track"] for _, jobs in measured])
+
+    def label(self, sequence: Sequence, region: RegionName) -> Labelled:
+        if sequence.facs is None:
+            return Labelled(None, "the sequence has no FACS code")
+        coded = None if sequence.coded_units is None else frozenset(sequence.coded_units)
+        return self.settings.regions[region].label(
+            units_of(sequence.facs), rule=self.settings.label_rule, coded=coded
+        )
+
+    def discriminate(
+        self, region: RegionName, measured: dict[str, list[tuple[Sequence, dict[str, Job]]]]
+    ) -> Job:
+        spec: Spec = {"region": region, "classes": list(self.settings.regions[region].classes)}
+        spec |= self.settings.model_dump(mode="json", include={"methods", "analysis"})
+        needs: list[Job] = []
+        for role, pairs in measured.items():
+            spec[role] = []
+            for sequence, jobs in pairs:
+                if label := self.label(sequence, region).label:
+                    spec[role].append(_case(sequence, jobs) | {"label": label})
+                    needs += jobs.values()
+        return self.add("discriminate", region, spec, needs)
+
+    def unclassed(self, corpora: dict[str, Corpus]) -> list[Spec]:
+        return [
+            {
+                "corpus": role,
+                "sequence": s.name,
+                "subject": s.subject,
+                "facs": s.facs,
+                "region": region,
+                "cause": cause,
+            }
+            for role, corpus in corpora.items()
+            for s in corpus.sequences
+            for region in self.settings.regions
+            if (cause := self.label(s, region).cause)
+        ]
+
+    def illustrate(self, corpus: Corpus, measured: list[tuple[Sequence, dict[str, Job]]]) -> Job:
+        drawn = corpus.name == PHANTOM and not self.settings.phantom.portraits
+        allowed = {subject.casefold() for subject in self.settings.show_subjects}
+        candidates = []
+        for sequence, jobs in measured:
+            labels = {region: self.label(sequence, region).label for region in self.settings.regions}
+            shown = drawn or sequence.subject.casefold() in allowed
+            candidates.append(
+                _case(sequence, jobs) | {"facs": sequence.facs, "labels": labels, "shown": shown}
+            )
+        classes = {region: list(found.classes) for region, found in self.settings.regions.items()}
+        spec = {"sequences": candidates, "classes": classes, "faces": corpus.faces}
+        return self.add("illustrate", "figures", spec, [job for _, jobs in measured for job in jobs.values()])
+
+
+def _case(sequence: Sequence, jobs: dict[str, Job]) -> Spec:
+    outputs = {rule: job.output for rule, job in jobs.items()}
+    return {
+        "sequence": sequence.name,
+        "subject": sequence.subject,
+        "traits": sequence.traits,
+        "measured": outputs,
+    }

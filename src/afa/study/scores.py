@@ -1,0 +1,105 @@
+"""Agreement as metrics.json states it. A figure that the data cannot give is None, with its reason beside it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from statsmodels.stats.inter_rater import cohens_kappa
+
+from afa.arrays import BoolArray, FloatArray, IntArray, Labels
+from afa.errors import UnavailableError
+from afa.statistics.agreement import accuracy, against_rest, confusion_by_person, kappa
+from afa.statistics.resampling import group_difference_p, interval, resampled_totals
+
+Result = dict[str, Any]
+NO_SCORE: Result = {"n": 0, "accuracy": None, "kappa": None}
+ALWAYS_ASKED = ("gender", "ethnicity")  # paper A tests these two
+MAX_GROUPS = 12  # a column with more values is an id or a measure, not a group
+
+
+class Scoring(NamedTuple):
+    seed: int
+    resamples: int
+    min_cases_for_kappa: int
+
+    def resampled(self, by_person: Any) -> Any:
+        return resampled_totals(by_person, resamples=self.resamples, seed=self.seed)
+
+    def gives_kappa(self, table: IntArray) -> bool:
+        return bool((table.sum(axis=1) >= self.min_cases_for_kappa).sum() >= 2)
+
+
+def attempt(compute: Callable[[], Result], otherwise: Result | None = None) -> Result:
+    try:
+        return compute()
+    except UnavailableError as error:
+        return (otherwise or {}) | {"unavailable": str(error)}
+
+
+def score(
+    manual: Labels, automatic: Labels, people: Labels, classes: Sequence[str], scoring: Scoring
+) -> Result:
+    """The confusion table, with accuracy and kappa and their 95% intervals over people."""
+    if not len(manual):
+        raise UnavailableError("there is no sample to score")
+    by_person = confusion_by_person(manual, automatic, classes, people)
+    table, resampled = by_person.sum(axis=0), scoring.resampled(by_person)
+
+    def spread(figures: FloatArray) -> list[float] | None:
+        return interval(figures) if len(by_person) > 1 else None
+
+    result: Result = {
+        "n": len(manual),
+        "people": len(by_person),
+        "accuracy": float(accuracy(table)),
+        "kappa": None,
+    }
+    result["accuracy_interval"] = spread(accuracy(resampled))
+    if scoring.gives_kappa(table):
+        result |= {"kappa": float(kappa(table)), "kappa_interval": spread(kappa(resampled))}
+        with np.errstate(invalid="ignore", divide="ignore"):
+            result["kappa_se_if_independent"] = float(np.nan_to_num(cohens_kappa(table).std_kappa))
+    else:
+        result["kappa_unavailable"] = f"a kappa needs two classes of {scoring.min_cases_for_kappa} cases"
+    by_class = {}
+    for at, name in enumerate(classes):
+        cases, alone = int(table[at].sum()), against_rest(table, at)
+        by_class[name] = {"n": cases, "correct": int(table[at, at])}
+        by_class[name]["kappa"] = float(kappa(alone)) if scoring.gives_kappa(alone) else None  # type: ignore[assignment]
+    return result | {"classes": list(classes), "confusion": table.tolist(), "by_class": by_class}
+
+
+def group_of(people: Labels, traits: Sequence[dict[str, str]], trait: str) -> dict[str, str]:
+    """Each person's value of a trait, which may stand on only one of their rows."""
+    groups: dict[str, str] = {}
+    for person, stated in zip(people.tolist(), traits, strict=True):
+        if trait in stated and groups.setdefault(person, stated[trait]) != stated[trait]:
+            raise UnavailableError(f"subject {person} has more than one {trait}")
+    if not groups:
+        raise UnavailableError(f"the corpus does not give {trait}")
+    if (count := len(set(groups.values()))) > MAX_GROUPS:
+        raise UnavailableError(f"{trait} has {count} different values, too many to be groups")
+    return groups
+
+
+def accuracy_by_group(correct: BoolArray, people: Labels, groups: dict[str, str], scoring: Scoring) -> Result:
+    """Accuracy in each group of people, and whether they differ by more than chance."""
+    ids = [person for person in np.unique(people).tolist() if person in groups]
+    counts = np.array([(correct[people == person].sum(), (people == person).sum()) for person in ids])
+    membership = np.array([groups[person] for person in ids])
+    if len(set(membership)) < 2:
+        raise UnavailableError("everyone is in one group")
+    by_group = {}
+    for name in np.unique(membership).tolist():
+        own = counts[membership == name]
+        (right, cases), resampled = own.sum(axis=0), scoring.resampled(own)
+        by_group[name] = {
+            "people": len(own),
+            "n": int(cases),
+            "accuracy": float(right / cases),
+            "accuracy_interval": interval(resampled[:, 0] / resampled[:, 1]) if len(own) > 1 else None,
+        }
+    p = group_difference_p(
+        counts[:, 0], counts[:, 1], membership, resamples=scoring.resamples, seed=scoring.seed
+    )
+    return {"groups": by_group, "p": p}

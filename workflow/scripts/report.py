@@ -1,0 +1,34 @@
+"""Publish the results under their plain names."""
+
+import zipfile
+
+from afa.atomic import replacing
+from afa.errors import AfaError
+from afa.formats.documents import json_text, read_json, write_json
+from afa.report.study import exclusions_file, study_files
+from afa.study import folder
+from afa.study.jobs import Job, Study
+from afa.study.results import gather
+
+
+def run(job: Job, study: Study) -> None:
+    spec = job.spec
+    results = gather(spec, lambda output: read_json(study.folder / output))
+    failure = results.why_nothing_was_analysed()
+    if failure:
+        files = exclusions_file(results)
+    else:
+        with zipfile.ZipFile(study.folder / spec["illustrated"]) as archive:
+            files = study_files(results, {name: archive.read(name) for name in archive.namelist()})
+        for name in ("provenance", "summary", "metrics"):
+            files[f"{name}.json"] = json_text(getattr(results, name)).encode()
+
+    folder.withdraw(study.folder)
+    folder.announce(study.folder, files)
+    for name, content in files.items():
+        with replacing(study.folder / name) as path:
+            path.write_bytes(content)
+    if failure:
+        raise AfaError(failure)
+    folder.prune(study.folder, job.places["keep"])
+    write_json(study.folder / job.output, list(files))
