@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from afa.cli.code import code
 from afa.cli.study import study
 from afa.errors import AfaError
 
@@ -13,6 +14,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(code)
 app.command()(study)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from afa.arrays import FloatArray, Image
 from afa.face import networks
-from afa.face.geometry import similarity, slope
+from afa.face.geometry import halved, similarity, slope
 
 INPUT_PX = 128
 MIN_TILE_PX = 200  # a face that needs a smaller tile is too small to measure
@@ -55,10 +55,11 @@ def _tile_centres(length: int, side: float) -> FloatArray:
 
 def detect(rgb: Image, tiles: list[Square]) -> list[Square]:
     """A square around each likely face in tiles of one size, as the mesh wants it, the likeliest first."""
-    height, width = rgb.shape[:2]
-    size = np.maximum(np.round(np.array([width, height]) * INPUT_PX / tiles[0].side), 1).astype(int)
-    small = cv2.resize(rgb, size, interpolation=cv2.INTER_AREA)
-    shrink = np.array([width, height]) / size
+    halvings = max(int(np.log2(tiles[0].side / INPUT_PX)), 0)
+    small = halved(rgb, halvings)
+    covered = np.array(small.shape[1::-1]) * 2**halvings
+    size = np.maximum(np.round(covered * INPUT_PX / tiles[0].side), 1).astype(int)
+    small, shrink = cv2.resize(small, size, interpolation=cv2.INTER_AREA), covered / size
     logits, boxes = [], []
     for tile in tiles:
         corner = np.round((tile.centre + 0.5) / shrink - INPUT_PX / 2)

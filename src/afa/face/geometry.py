@@ -7,6 +7,8 @@ import numpy as np
 
 from afa.arrays import FloatArray, Image
 
+_MOST_SHRINK = 1.75  # bilinear interpolation skips no pixel up to 2
+
 
 def transform(matrix: FloatArray, points: FloatArray) -> FloatArray:
     """Map points (..., n, 2) by matrices (..., 3, 3)."""
@@ -26,19 +28,31 @@ def slope(start: FloatArray, end: FloatArray) -> float:
     return math.atan2(end[1] - start[1], end[0] - start[0])
 
 
+def halved(image: Image, times: int) -> Image:
+    """The means of blocks of 2**times pixels. OpenCV halves ten times as fast as it divides by 3 or 4."""
+    for _ in range(times):
+        height, width = image.shape[0] // 2, image.shape[1] // 2
+        if height and width:
+            image = cv2.resize(
+                image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA
+            )
+    return image
+
+
 def resample(image: Image, to_output: FloatArray, size: tuple[int, int]) -> Image:
     """The picture through an affine map, as an image of `size` (width, height).
 
     Where the map shrinks, blocks of pixels are averaged first: interpolation alone would alias.
     """
-    block = int(1 / math.sqrt(abs(np.linalg.det(to_output[:2, :2]))) + 0.25)
-    if block > 1:
+    shrink = 1 / math.sqrt(abs(to_output[0, 0] * to_output[1, 1] - to_output[0, 1] * to_output[1, 0]))
+    if (halvings := math.floor(math.log2(shrink / _MOST_SHRINK)) + 1) > 0:
+        block = 2**halvings
         corners = transform(np.linalg.inv(to_output), np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * size)
         low = np.maximum(corners.min(axis=0) // block - 1, 0).astype(int)
         high = np.minimum(corners.max(axis=0) // block + 2, np.array(image.shape[1::-1]) // block).astype(int)
         if (high > low).all():
             (left, top), (right, bottom) = low * block, high * block
-            image = cv2.resize(image[top:bottom, left:right], high - low, interpolation=cv2.INTER_AREA)
+            image = halved(image[top:bottom, left:right], halvings)
             centre = (block - 1) / 2
             to_output = to_output @ np.array([[block, 0, left + centre], [0, block, top + centre], [0, 0, 1]])
     return cv2.warpAffine(image, to_output[:2], size, flags=cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

@@ -61,17 +61,30 @@ def find_faces(rgb: Image, *, levels: int = 3, exhaustive: bool = False) -> list
     """
     meshes: list[FloatArray] = []
     for tiles in tile_levels(rgb.shape[1], rgb.shape[0], levels):
-        for square in detect(rgb, tiles):
-            if any(is_same_face(square, square_around(mesh)) for mesh in meshes):
-                continue
-            mesh, logit = fit_mesh(rgb, square)
-            if logit > 0:  # the detector's square is rough, so look again through the mesh's own
-                mesh, logit = fit_mesh(rgb, square_around(mesh))
-            if logit > 0:
-                meshes.append(mesh)
+        meshes += faces_in(rgb, tiles, [square_around(mesh) for mesh in meshes])
         if meshes and not exhaustive:
             break
     return sorted(meshes, key=lambda mesh: -square_around(mesh).side)
+
+
+def faces_in(rgb: Image, tiles: list[Square], known: list[Square]) -> list[FloatArray]:
+    """The mesh of each face in tiles of one size, but for the `known` faces."""
+    meshes: list[FloatArray] = []
+    for square in detect(rgb, tiles):
+        others = [*known, *map(square_around, meshes)]
+        if not any(is_same_face(square, other) for other in others):
+            mesh = face_near(rgb, square)
+            if mesh is not None and not any(is_same_face(square_around(mesh), other) for other in others):
+                meshes.append(mesh)
+    return meshes
+
+
+def face_near(rgb: Image, square: Square) -> FloatArray | None:
+    """The mesh of the face that a square roughly holds, if there is one."""
+    mesh, logit = fit_mesh(rgb, square)
+    if logit > 0:  # look again through the mesh's own square
+        mesh, logit = fit_mesh(rgb, square_around(mesh))
+    return mesh if logit > 0 else None
 
 
 def is_same_face(one: Square, other: Square) -> bool:

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from natsort import natsorted, ns
 
-from afa.arrays import Image
+from afa.arrays import FloatArray, Image
 from afa.errors import InputError
 from afa.media.pictures import Picture, is_picture
 from afa.media.video import read_video
@@ -23,6 +23,20 @@ class Frame(Protocol):
     @property
     def time_s(self) -> float:
         """Since the source's first frame; NaN for a picture."""
+
+    @property
+    def progress(self) -> float:
+        """Roughly the share of the source that has been read, from 0 to 1."""
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Width and height."""
+
+    def luma(self) -> tuple[Image, FloatArray]:
+        """The brightness as stored, if possible not copied, and its 3×3 map to the upright picture.
+
+        Black may be 0 or 16.
+        """
 
     def grey(self) -> Image: ...
 
@@ -44,12 +58,13 @@ def read_frames(files: Sequence[Path], first: int = 1, last: int | None = None) 
     """Frames `first` to `last` of one video or of several pictures, one at a time."""
     frames: Generator[Frame]
     if is_picture(files[0]):
-        frames = (Picture(path, number) for number, path in enumerate(files, 1))
+        frames = (Picture(path, number, progress=number / len(files)) for number, path in enumerate(files, 1))
     else:
         frames = read_video(files[0])
     count = 0
     with closing(frames):
-        for count, frame in enumerate(frames, 1):
+        for frame in frames:
+            count = frame.number
             if count >= first:
                 yield frame
             if count == last:

@@ -11,7 +11,7 @@ import numpy as np
 import PIL.Image
 import PIL.ImageOps
 
-from afa.arrays import Image
+from afa.arrays import FloatArray, Image
 from afa.errors import InputError
 
 SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".avif"}
@@ -50,10 +50,18 @@ class Picture:
     path: Path
     number: int
     time_s: float = math.nan
+    progress: float = 1.0
 
     @cached_property
     def _pixels(self) -> Image:
         return read_picture(self.path)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self._pixels.shape[1], self._pixels.shape[0]
+
+    def luma(self) -> tuple[Image, FloatArray]:
+        return self.grey(), np.eye(3)
 
     def grey(self) -> Image:
         return self._pixels if self._pixels.ndim == 2 else cv2.cvtColor(self._pixels, cv2.COLOR_RGB2GRAY)

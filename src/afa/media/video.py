@@ -1,8 +1,12 @@
 """Decoding a video into upright frames with their own times."""
 
+import math
+from collections import defaultdict
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Any
 
 import av
 import cv2
@@ -10,7 +14,7 @@ import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import ColorRange, VideoReformatter
 
-from afa.arrays import Image
+from afa.arrays import FloatArray, Image
 from afa.errors import InputError
 
 MAX_MEGAPIXELS = 40  # above 8K
@@ -29,29 +33,67 @@ class TruncatedError(InputError):
 class VideoFrame:
     number: int
     time_s: float
+    progress: float
     coded: av.VideoFrame
     shown_size: tuple[int, int]  # width and height with square pixels, before any rotation
-    reformatter: VideoReformatter  # shared by a video's frames: setting one up costs more than using it
+    # One for each pixel format, shared by a video's frames: setting one up costs more than using it.
+    reformatters: defaultdict[str, VideoReformatter]
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.shown_size[::-1] if self.coded.rotation % 180 == 90 else self.shown_size
+
+    def luma(self) -> tuple[Image, FloatArray]:
+        stored_size = self.coded.width, self.coded.height
+        return self._luma, _to_upright(stored_size, self.shown_size, self.coded.rotation % 360)
 
     def grey(self) -> Image:
-        coded = self.coded
-        if coded.format.name not in _PLAIN_LUMA:
-            return self._as_shown(self.reformatter.reformat(coded, format="gray", threads=1).to_ndarray())
-        plane = coded.planes[0]
-        luma = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[: coded.height, : coded.width]
-        full_range = coded.color_range == ColorRange.JPEG or coded.format.name.startswith("yuvj")
-        return self._as_shown(luma if full_range else cv2.LUT(luma, _TO_FULL_RANGE))
+        name = self.coded.format.name
+        limited = name in _PLAIN_LUMA and self.coded.color_range != ColorRange.JPEG and "yuvj" not in name
+        return self._as_shown(cv2.LUT(self._luma, _TO_FULL_RANGE) if limited else self._luma)
 
     def rgb(self) -> Image:
-        return self._as_shown(self.reformatter.reformat(self.coded, format="rgb24", threads=1).to_ndarray())
+        return self._rgb
+
+    @cached_property
+    def _rgb(self) -> Image:
+        return self._as_shown(self._deinterlaced(self._converted("rgb24")))
+
+    @cached_property
+    def _luma(self) -> Image:
+        coded = self.coded
+        if coded.format.name not in _PLAIN_LUMA:
+            return self._deinterlaced(self._converted("gray"))
+        plane: Any = coded.planes[0]  # a buffer, which its type does not say
+        rows = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)
+        return self._deinterlaced(rows[: coded.height, : coded.width])
+
+    def _converted(self, pixel_format: str) -> Image:
+        reformatter = self.reformatters[pixel_format]
+        return reformatter.reformat(self.coded, format=pixel_format, threads=1).to_ndarray()
+
+    def _deinterlaced(self, image: Image) -> Image:
+        return cv2.filter2D(image, -1, _FIELD_BLEND) if self.coded.interlaced_frame else image
 
     def _as_shown(self, image: Image) -> Image:
-        if self.coded.interlaced_frame:
-            image = cv2.filter2D(image, -1, _FIELD_BLEND)
         if image.shape[1::-1] != self.shown_size:
             image = cv2.resize(image, self.shown_size, interpolation=cv2.INTER_LINEAR)
         turn = _ANTICLOCKWISE.get(self.coded.rotation % 360)
         return image if turn is None else cv2.rotate(image, turn)
+
+
+@lru_cache
+def _to_upright(stored_size: tuple[int, int], shown_size: tuple[int, int], degrees: int) -> FloatArray:
+    """What `_as_shown` does to a picture, as a map of its pixels."""
+    across, down = np.divide(shown_size, stored_size)
+    stretch = np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2], [0, 0, 1]])
+    right, bottom = shown_size[0] - 1, shown_size[1] - 1
+    turns = {
+        90: [[0, 1, 0], [-1, 0, right]],
+        180: [[-1, 0, right], [0, -1, bottom]],
+        270: [[0, -1, bottom], [1, 0, 0]],
+    }
+    return np.array([*turns[degrees], [0, 0, 1]]) @ stretch if degrees in turns else stretch
 
 
 def read_video(path: Path) -> Generator[VideoFrame]:
@@ -67,8 +109,9 @@ def read_video(path: Path) -> Generator[VideoFrame]:
         ):
             stream = _video_stream(container, path)
             period_s = 1 / float(stream.guessed_rate or 25)
+            length_s = (container.duration or math.inf) / av.time_base
             aspect = float(stream.sample_aspect_ratio or 1)
-            reformatter = VideoReformatter()
+            reformatters = defaultdict[str, VideoReformatter](VideoReformatter)
             for number, coded in enumerate(_decode(container, stream), 1):
                 if number == 1:
                     start_s, time_s, height = coded.time or 0.0, 0.0, coded.height
@@ -77,7 +120,7 @@ def read_video(path: Path) -> Generator[VideoFrame]:
                 else:  # a raw stream has no times
                     time_s += period_s
                 size = round(coded.width * aspect * height / coded.height), height
-                yield VideoFrame(number, time_s, coded, size, reformatter)
+                yield VideoFrame(number, time_s, min(time_s / length_s, 1), coded, size, reformatters)
     except (av.FFmpegError, OSError, EOFError) as error:
         cause = getattr(error, "strerror", None) or error
         if number:

@@ -1,0 +1,81 @@
+"""The first pass's measurements of a recording, in blocks so that their length costs no memory."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from afa.errors import InputError
+from afa.formats import stored
+from afa.motion.template.reference import Reference
+from afa.motion.template.topology import NODE_COUNT, PARTS, VERTICES
+from afa.motion.template.track import Track
+
+VERSION = 1
+NO_FACE = -1
+# One row for each frame and face, and one with NO_FACE for a frame that has none.
+ROW = np.dtype(
+    [
+        ("frame", "<i4"),
+        ("face", "<i4"),
+        ("time_s", "<f8"),
+        ("confidence", "<f4", len(PARTS)),
+        ("nodes", "<f4", (NODE_COUNT, 2)),
+    ]
+)
+Rows = NDArray[np.void]
+
+
+@dataclass(frozen=True)
+class Measurements:
+    source: str
+    references: dict[int, Reference]  # by face id
+    blocks: Sequence[ArrayLike]  # of rows, in order; each holds whole frames
+    fault: str = ""  # why the recording breaks off; empty if it is complete
+
+    def rows(self) -> Iterator[Rows]:
+        return map(np.asarray, self.blocks)
+
+    def tracks_in(self, rows: Rows) -> dict[int, Track]:
+        """Each face's share of some rows."""
+        shares = {face: rows[rows["face"] == face] for face in set(rows["face"].tolist()) - {NO_FACE}}
+        return {
+            face: Track(self.references[face], own["frame"], own["nodes"], own["confidence"])
+            for face, own in shares.items()
+        }
+
+    def track(self, face: int) -> Track:
+        """One face through the whole recording, in memory."""
+        return self.tracks_in(np.concatenate([rows[rows["face"] == face] for rows in self.rows()]))[face]
+
+
+def save_measurements(path: Path, measurements: Measurements) -> None:
+    references = measurements.references.values()
+    arrays: dict[str, Any] = {
+        "vertices": VERTICES,
+        "faces": np.array(list(measurements.references), int),
+        "reference_frames": np.array([reference.frame for reference in references], int),
+        "shapes": [reference.shape for reference in references],
+        "marks": [reference.marks for reference in references],
+    }
+    arrays |= {f"rows_{at}": block for at, block in enumerate(measurements.blocks)}
+    described = {
+        "source": measurements.source,
+        "fault": measurements.fault,
+        "blocks": len(measurements.blocks),
+    }
+    stored.save(path, "tracks", VERSION, arrays, **described)
+
+
+def load_measurements(path: Path) -> Measurements:
+    arrays, meta = stored.load(path, "tracks", VERSION)
+    if not np.array_equal(arrays["vertices"], VERTICES):
+        raise InputError(f"{path}: {meta['made_by']} tracked other nodes; code the recording again")
+    references = map(Reference, arrays["reference_frames"].tolist(), arrays["shapes"], arrays["marks"])
+    blocks = [arrays[f"rows_{at}"] for at in range(meta["blocks"])]
+    return Measurements(
+        meta["source"], dict(zip(arrays["faces"].tolist(), references, strict=True)), blocks, meta["fault"]
+    )

@@ -1,0 +1,60 @@
+"""The upright crop of a face, in which all fitting is done."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from afa.arrays import FloatArray, Image
+from afa.face.geometry import resample
+from afa.media.frames import Frame
+from afa.motion.template.compiled import kernel
+from afa.motion.template.topology import MEAN_NODES
+
+SIZE = (224, 272)  # room for raised brows and a dropped jaw
+LEVELS = 4
+# The mean face in the crop: the outer eye corners are level and 128 px apart.
+ORIGIN = np.array([111.5, 80.0])
+STANDARD_NODES = (MEAN_NODES[:, :2] + ORIGIN).astype(np.float32)
+
+
+class Crop(NamedTuple):
+    pyramid: list[Image]  # float32, each level half the size of the one before
+    to_crop: FloatArray  # from the picture, 3×3
+    to_picture: FloatArray
+
+
+def crop_face(frame: Frame, to_crop: FloatArray) -> Crop:
+    luma, to_picture = frame.luma()
+    pyramid: list[Image] = [resample(luma, to_crop @ to_picture, SIZE).astype(np.float32)]
+    for _ in range(LEVELS - 1):
+        pyramid.append(cv2.pyrDown(pyramid[-1]))
+    return Crop(pyramid, to_crop, np.linalg.inv(to_crop))
+
+
+@kernel
+def fit_similarity(source: FloatArray, target: FloatArray) -> FloatArray:
+    """The 3×3 similarity that takes `source` nearest to `target`, by least squares."""
+    x, y, to_x, to_y = source[:, 0].mean(), source[:, 1].mean(), target[:, 0].mean(), target[:, 1].mean()
+    cos = sin = spread = 0.0
+    for at in range(len(source)):
+        dx, dy = source[at, 0] - x, source[at, 1] - y
+        cos += dx * (target[at, 0] - to_x) + dy * (target[at, 1] - to_y)
+        sin += dx * (target[at, 1] - to_y) - dy * (target[at, 0] - to_x)
+        spread += dx * dx + dy * dy
+    cos, sin = cos / spread, sin / spread
+    return np.array(
+        ((cos, -sin, to_x - cos * x + sin * y), (sin, cos, to_y - sin * x - cos * y), (0.0, 0.0, 1.0))
+    )
+
+
+@kernel
+def carry(matrix: FloatArray, nodes: FloatArray) -> FloatArray:
+    """Nodes through an affine map, in the single precision that the fit uses."""
+    moved = np.empty((len(nodes), 2), np.float32)
+    for at in range(len(nodes)):
+        for axis in range(2):
+            moved[at, axis] = (
+                matrix[axis, 0] * nodes[at, 0] + matrix[axis, 1] * nodes[at, 1] + matrix[axis, 2]
+            )
+    return moved

@@ -1,0 +1,61 @@
+"""The schedules by which a template is fitted: onward from the last frame, and home to the reference."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from afa.arrays import FloatArray
+from afa.motion.template.crop import Crop
+from afa.motion.template.matching import shift_step
+from afa.motion.template.template import Springs, Stage, Template
+
+ONWARD_COARSE = Stage(3, 0.0, 100.0, 30.0)
+ONWARD = Stage(2, 0.0, 40.0, 24.0)
+HOME = [Stage(1, 10.0, 10.0, 8.0), Stage(0, 10.0, 3.0, 6.0)]
+SETTLE = [Stage(2, 5.0, 20.0, 12.0), Stage(1, 10.0, 10.0, 8.0)]
+JUDGED_LEVEL = 1
+SHIFT_STEPS, ONWARD_STEPS = 8, 4  # at most
+SHIFT_DONE_PX, ONWARD_DONE_PX = 1.0, 1.5
+
+
+class Fit(NamedTuple):
+    """The template laid on one frame."""
+
+    crop: Crop
+    nodes: FloatArray  # in the crop
+    grey: FloatArray  # at the samples of JUDGED_LEVEL
+    likeness: FloatArray  # of each part to the reference
+
+
+def onward(template: Template, last: Fit, crop: Crop, nodes: FloatArray) -> FloatArray:
+    """Follow the movement since the last frame. The steps go on only while they are large."""
+    coarse = template.appearance(last.crop, last.nodes, ONWARD_COARSE.level)
+    for _ in range(SHIFT_STEPS):
+        grey = template.grey(crop, nodes, ONWARD_COARSE.level)
+        shift = shift_step(grey, coarse, ONWARD_COARSE.scale) * 2**ONWARD_COARSE.level
+        nodes = nodes + shift
+        if abs(shift[0]) + abs(shift[1]) < SHIFT_DONE_PX:
+            break
+    finer = template.appearance(last.crop, last.nodes, ONWARD.level)
+    for count in range(ONWARD_STEPS):
+        if count == 1:
+            nodes = nodes + template.step(crop, nodes, ONWARD_COARSE, coarse)
+        step = template.step(crop, nodes, ONWARD, finer)
+        nodes = nodes + step
+        if np.abs(step).max() < ONWARD_DONE_PX:
+            break
+    return nodes
+
+
+def home(template: Template, crop: Crop, nodes: FloatArray, springs: Springs, *, far: bool = False) -> Fit:
+    """Match the reference itself, so that no error outlives its frame. A start that is `far` takes longer."""
+    for stage in [*SETTLE, *HOME] if far else HOME:
+        nodes = nodes + template.step(crop, nodes, stage, springs=springs)
+    return judge(template, crop, nodes)
+
+
+def judge(template: Template, crop: Crop, nodes: FloatArray) -> Fit:
+    grey = template.grey(crop, nodes, JUDGED_LEVEL)
+    return Fit(
+        crop, nodes, grey, template.correlation(grey, template.reference[JUDGED_LEVEL].grey, JUDGED_LEVEL)
+    )

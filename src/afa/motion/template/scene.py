@@ -1,0 +1,151 @@
+"""Following every face of a recording, each under its own id."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from afa.arrays import FloatArray
+from afa.face.mesh import OUTER_CORNERS, face_near, is_same_face
+from afa.media.frames import Frame
+from afa.motion.template.follower import Follower, Sighting, faces_camera
+from afa.motion.template.identity import SAME_PERSON
+from afa.motion.template.lookout import GLANCE_FRAMES, Lookout
+from afa.motion.template.reference import Reference
+from afa.motion.template.topology import FEATURES, nodes_on
+from afa.motion.template.visibility import MAX_TURN_DEGREES
+
+# A returning face is often blurred, turned or half covered at first, and so passes for a stranger's.
+PROBATION_FRAMES = 150  # for this long a newcomer is compared again with the faces that are lost
+_RETRY_FRAMES = 5
+_LINGER_FRAMES = 10  # a lost face is looked for where it was, on every frame
+_MOST_LOST = 16  # the faces that are remembered; each is tried on every newcomer
+REFERENCE_TURN_DEGREES = 40  # a template needs both sides of the face
+MIN_EYES_PX = 20  # between the outer corners; below this a lid is thinner than a pixel
+
+
+@dataclass
+class _Face:
+    id: int
+    follower: Follower
+    last_seen: int
+
+
+class Scene:
+    """Give it each frame in turn."""
+
+    def __init__(self, marked: Follower | None = None) -> None:
+        """`marked` is a face that a person has marked, on any frame. Its id is 0."""
+        self.references: dict[int, Reference] = {}
+        self.retracted: list[int] = []  # newcomers that the last frame showed to be earlier faces
+        self._faces: list[_Face] = []
+        self._lookout: Lookout | None = None
+        self._marked = marked
+        if marked:
+            marked.lose()
+            self._admit(marked, seen=-_LINGER_FRAMES)
+
+    def advance(self, frame: Frame) -> dict[int, Sighting]:
+        """The faces that are measured on this frame, by id."""
+        self.retracted = []
+        for face in self._followed():
+            face.follower.follow(frame)
+        if self._marked and self._marked.reference.frame == frame.number:
+            self._marked.restart(frame)
+        self._part_doubles(frame)
+        self._take_up_lost(frame)
+        if self._lookout is None or self._lookout.size != frame.size:
+            self._lookout = Lookout(frame)
+        elif frame.number % GLANCE_FRAMES and self._followed():
+            return self._sightings(frame)
+        for mesh in self._lookout.new_faces(frame, [face.follower.square for face in self._followed()]):
+            self._meet(frame, mesh)
+        return self._sightings(frame)
+
+    def _followed(self) -> list[_Face]:
+        return [face for face in self._faces if face.follower.sighting]
+
+    def _lost(self) -> list[_Face]:
+        return [face for face in self._faces if not face.follower.sighting]
+
+    def _sightings(self, frame: Frame) -> dict[int, Sighting]:
+        sightings = {}
+        for face in self._faces:
+            if sighting := face.follower.sighting:
+                face.last_seen = frame.number
+                if sighting.confidence.any():
+                    sightings[face.id] = sighting
+        return sightings
+
+    def _part_doubles(self, frame: Frame) -> None:
+        """Where two templates lie on one face, the one that fits worse has lost its own."""
+        for pair in combinations(self._followed(), 2):
+            one, other = (face.follower.sighting for face in pair)
+            if one and other and np.abs(one.nodes - other.nodes).mean() < np.ptp(one.nodes[:, 0]) / 8:
+                worse = pair[int(one.fit.likeness.sum() >= other.fit.likeness.sum())]
+                if not self._retract(worse, frame):
+                    worse.follower.lose()
+
+    def _take_up_lost(self, frame: Frame) -> None:
+        for face in self._lost():
+            if frame.number - face.last_seen <= _LINGER_FRAMES and not face.follower.sighting:
+                square = face.follower.square
+                if not any(is_same_face(square, other.follower.square) for other in self._followed()):
+                    if (mesh := face_near(frame.rgb(), square)) is not None:
+                        self._meet(frame, mesh)
+        for face in self._followed():
+            first = face.follower.reference.frame
+            if 0 < frame.number - first < PROBATION_FRAMES and (frame.number - first) % _RETRY_FRAMES == 0:
+                # Two faces that were ever seen together are two people.
+                if earlier := [other for other in self._lost() if other.last_seen < first]:
+                    mesh = face_near(frame.rgb(), face.follower.square)
+                    if (
+                        mesh is not None
+                        and _recognise(frame, mesh, earlier)
+                        and not self._retract(face, frame)
+                    ):
+                        face.follower.lose()
+
+    def _meet(self, frame: Frame, mesh: FloatArray) -> None:
+        if (
+            faces_camera(mesh, MAX_TURN_DEGREES)
+            and not _recognise(frame, mesh, self._lost())
+            and _can_be_reference(frame, mesh)
+        ):
+            self._admit(Follower(frame, mesh), seen=frame.number)
+
+    def _admit(self, follower: Follower, seen: int) -> None:
+        face = _Face(max(self.references, default=-1) + 1, follower, seen)
+        self.references[face.id] = follower.reference
+        forgotten = sorted(self._lost(), key=lambda lost: lost.last_seen)[:-_MOST_LOST]
+        self._faces = [kept for kept in self._faces if kept not in forgotten or kept.follower is self._marked]
+        self._faces.append(face)
+
+    def _retract(self, face: _Face, frame: Frame) -> bool:
+        """Forget a face that is still on probation."""
+        if face.follower is self._marked or frame.number - face.follower.reference.frame >= PROBATION_FRAMES:
+            return False
+        self._faces.remove(face)
+        del self.references[face.id]
+        self.retracted.append(face.id)
+        return True
+
+
+def _recognise(frame: Frame, mesh: FloatArray, lost: list[_Face]) -> bool:
+    """Resume the lost face that this mesh most resembles, if it resembles any."""
+    fits = [face.follower.try_on(frame, mesh) for face in lost]
+    scores = [face.follower.resemblance(fit) for face, fit in zip(lost, fits, strict=True)]
+    if max(scores, default=0) <= SAME_PERSON:
+        return False
+    best = int(np.argmax(scores))
+    lost[best].follower.resume(frame, fits[best], mesh)
+    return True
+
+
+def _can_be_reference(frame: Frame, mesh: FloatArray) -> bool:
+    features = nodes_on(mesh)[FEATURES, :2]
+    right, left = mesh[list(OUTER_CORNERS)]
+    whole = ((features >= 0) & (features < frame.size)).all()
+    return bool(
+        whole and np.linalg.norm(left - right) >= MIN_EYES_PX and faces_camera(mesh, REFERENCE_TURN_DEGREES)
+    )

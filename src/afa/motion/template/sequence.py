@@ -1,0 +1,73 @@
+"""Tracking one person through a sequence that is known to show nobody else."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from afa.arrays import FloatArray
+from afa.errors import InputError
+from afa.face.marking import points_on
+from afa.face.mesh import find_faces
+from afa.face.points import canthus_distance
+from afa.media.frames import Frame
+from afa.motion.template.follower import Follower, faces_camera
+from afa.motion.template.topology import NODE_COUNT, PARTS
+from afa.motion.template.track import Track
+from afa.motion.template.visibility import MAX_TURN_DEGREES
+
+
+def begin(frame: Frame, marks: FloatArray | None = None) -> Follower:
+    """A follower of the marked face, or else of the largest."""
+    meshes = find_faces(frame.rgb())
+    if marks is None:
+        if not meshes:
+            raise InputError("no face was found")
+        return Follower(frame, meshes[0])
+    if ((marks < -0.5) | (marks > frame.size)).any(axis=1).mean() > 0.5:
+        raise InputError("the marks lie outside the picture, which is {}×{}".format(*frame.size))
+    mesh = _under(marks, meshes)
+    if mesh is None and meshes:
+        mesh = _under(marks, find_faces(frame.rgb(), exhaustive=True))
+    return Follower(frame, mesh, marks)
+
+
+def _under(marks: FloatArray, meshes: list[FloatArray]) -> FloatArray | None:
+    near = canthus_distance(marks) / 2
+    return next(
+        (mesh for mesh in meshes if np.linalg.norm(points_on(mesh) - marks, axis=1).mean() < near), None
+    )
+
+
+def follow_sequence(
+    frames: Iterable[Frame], marks: FloatArray | None = None
+) -> Iterator[tuple[Frame, Follower]]:
+    """Each frame, with the follower once it has reached it. `marks` (40, 2) belong to the first frame.
+
+    Frames may lie far apart, as a neutral and a smiling photograph do.
+    """
+    follower = None
+    for frame in frames:
+        if follower is None:
+            follower = begin(frame, marks)
+        else:
+            if follower.sighting:
+                follower.follow(frame)
+            if not follower.sighting and (meshes := find_faces(frame.rgb())):
+                centre = follower.square.centre
+                mesh = min(meshes, key=lambda mesh: float(np.linalg.norm(mesh[:, :2].mean(axis=0) - centre)))
+                if faces_camera(mesh, MAX_TURN_DEGREES):
+                    follower.resume(frame, follower.try_on(frame, mesh), mesh)
+        yield frame, follower
+
+
+def track_sequence(frames: Iterable[Frame], marks: FloatArray | None = None) -> Track:
+    """A track with a row for every frame. Safe to call from several threads at once."""
+    numbers, nodes, confidence = [], [], []
+    for frame, follower in follow_sequence(frames, marks):
+        sighting = follower.sighting
+        numbers.append(frame.number)
+        nodes.append(sighting.nodes if sighting else np.full((NODE_COUNT, 2), np.nan))
+        confidence.append(sighting.confidence if sighting else np.zeros(len(PARTS)))
+    if not numbers:
+        raise InputError("the sequence has no frames")
+    return Track(follower.reference, np.array(numbers), np.array(nodes), np.array(confidence))

@@ -1,0 +1,73 @@
+"""A face's template, and one step of fitting it to a crop."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from afa.arrays import FloatArray
+from afa.motion.template import banded, elasticity
+from afa.motion.template.crop import Crop
+from afa.motion.template.elasticity import add_prior, add_springs, make_skin
+from afa.motion.template.matching import add_data_term, covariances, residuals
+from afa.motion.template.samples import Appearance, choose_samples, read_appearance, read_grey
+from afa.motion.template.topology import PART_OF_NODE, PARTS, TRIANGLES
+
+EDGE_NOISE = 0.04
+DISTRUST = 50.0
+
+_PART_OF_TRIANGLE = (PART_OF_NODE[TRIANGLES, None] == np.arange(len(PARTS))).mean(axis=1, dtype=np.float32)
+
+
+class Stage(NamedTuple):
+    """The settings of one Gauss-Newton step."""
+
+    level: int
+    prior: float
+    damping: float
+    scale: float  # of the Cauchy loss, in grey levels
+
+
+class Springs(NamedTuple):
+    anchors: FloatArray
+    stiffness: FloatArray  # one for each node; 0 leaves it free
+
+
+class Template:
+    """The look and the 3-D shape of a face in its reference frame."""
+
+    def __init__(self, crop: Crop, shape: FloatArray) -> None:
+        self.nodes = np.ascontiguousarray(shape[:, :2], np.float32)
+        self.skin = make_skin(shape)
+        self.samples = [choose_samples(image, self.nodes, level) for level, image in enumerate(crop.pyramid)]
+        self.reference = [self.appearance(crop, self.nodes, level) for level in range(len(crop.pyramid))]
+
+    def appearance(self, crop: Crop, nodes: FloatArray, level: int) -> Appearance:
+        return read_appearance(crop.pyramid[level], nodes, TRIANGLES, self.samples[level])
+
+    def grey(self, crop: Crop, nodes: FloatArray, level: int) -> FloatArray:
+        return read_grey(crop.pyramid[level], nodes, TRIANGLES, self.samples[level], 0.0, 0.0)
+
+    def step(
+        self,
+        crop: Crop,
+        nodes: FloatArray,
+        stage: Stage,
+        known: Appearance | None = None,
+        springs: Springs | None = None,
+    ) -> FloatArray:
+        """How to move the nodes so that they better match `known`, or else the reference."""
+        samples, known = self.samples[stage.level], known or self.reference[stage.level]
+        band, force = banded.empty_system()
+        residual = residuals(self.grey(crop, nodes, stage.level), known, TRIANGLES, samples, stage.scale)
+        add_data_term(
+            band, force, residual, known, nodes, TRIANGLES, samples, stage.scale, EDGE_NOISE, DISTRUST
+        )
+        add_prior(band, force, self.skin, nodes, stage.prior, stage.damping, elasticity.YIELD_PX)
+        add_springs(band, force, nodes, *(springs or (nodes, np.zeros(len(nodes), np.float32))))
+        return banded.solve(band, force)
+
+    def correlation(self, one: FloatArray, other: FloatArray, level: int) -> FloatArray:
+        """For each of `PARTS`, how alike two readings of a level's samples are within their triangles."""
+        sums = covariances(one, other, self.samples[level].starts)
+        shared, own, others = sums.T @ _PART_OF_TRIANGLE
+        return shared / np.sqrt(np.abs(own * others) + 1e-6)

@@ -1,0 +1,105 @@
+"""Doing one job for each of many recordings, on every core, so that no failure stops the rest."""
+
+import multiprocessing
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, MutableSequence, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any, NamedTuple
+
+from afa.errors import InputError, SetupError
+from afa.pipeline.recordings import Recording
+
+Progress = Callable[[float], None]
+
+
+class Outcome(NamedTuple):
+    fault: str = ""  # why the outputs are missing or incomplete
+    note: str = ""  # what the user should know of complete ones
+
+
+Job = Callable[[Recording, Progress], Outcome]
+
+# In a worker: the share of each recording that is done, and after them a flag that asks it to stop.
+_shared: MutableSequence[float] = []
+
+
+def available_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)  # knows a cluster's allotment, where there is one
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def run_batch(
+    job: Job, recordings: Sequence[Recording], cores: int, progress: Progress
+) -> Generator[Outcome]:
+    """Each recording's outcome as it finishes. `progress` is told how many are done, with fractions."""
+    if min(cores, len(recordings)) > 1:
+        yield from _in_processes(job, recordings, cores, progress)
+        return
+    for at, recording in enumerate(recordings):
+        yield _attempt(job, recording, lambda share, at=at: progress(at + share))  # type: ignore[misc]
+        progress(at + 1)
+
+
+def _attempt(job: Job, recording: Recording, progress: Progress) -> Outcome:
+    try:
+        return job(recording, progress)
+    except SetupError:
+        raise
+    except InputError as error:
+        source = str(recording.files[0])
+        return Outcome(str(error) if source in str(error) else f"{source}: {error}")
+    except Exception as error:  # a full disk, or a fault of ours: name it, and never call it "no face"
+        return Outcome(f"{recording.files[0]}: {type(error).__name__}: {error}")
+
+
+def _in_processes(
+    job: Job, recordings: Sequence[Recording], cores: int, progress: Progress
+) -> Iterator[Outcome]:
+    # Spawned, as on Windows and macOS. Each worker is a pool of its own, so a crash costs one recording.
+    context = multiprocessing.get_context("spawn")
+    shared: Any = context.RawArray("d", len(recordings) + 1)
+
+    def new_worker() -> ProcessPoolExecutor:
+        return ProcessPoolExecutor(1, context, initializer=_start_worker, initargs=(shared,))
+
+    waiting = deque(enumerate(recordings))
+    idle = [new_worker() for _ in range(min(cores, len(recordings)))]
+    running: dict[Future[Outcome], tuple[int, ProcessPoolExecutor]] = {}
+    try:
+        while waiting or running:
+            while waiting and idle:
+                (at, recording), worker = waiting.popleft(), idle.pop()
+                running[worker.submit(_work, job, recording, at)] = at, worker
+            for future in wait(running, timeout=0.2, return_when=FIRST_COMPLETED).done:
+                at, worker = running.pop(future)
+                crashed = isinstance(future.exception(), BrokenProcessPool)
+                idle.append(new_worker() if crashed else worker)
+                shared[at] = 1
+                yield (
+                    Outcome(f"{recordings[at].files[0]}: the process that coded it died")
+                    if crashed
+                    else future.result()
+                )
+            progress(sum(shared))
+    finally:
+        shared[-1] = 1
+        for worker in [*idle, *(worker for _, worker in running.values())]:
+            worker.shutdown()
+
+
+def _start_worker(shared: MutableSequence[float]) -> None:
+    global _shared
+    _shared = shared
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and raises the flag
+
+
+def _work(job: Job, recording: Recording, at: int) -> Outcome:
+    def progress(share: float) -> None:
+        _shared[at] = share
+        if _shared[-1]:
+            raise KeyboardInterrupt
+
+    return _attempt(job, recording, progress)

@@ -1,0 +1,93 @@
+"""The recording with its measured points and their trails drawn on it."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from itertools import chain, groupby
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+import PIL.Image
+
+from afa.arrays import FloatArray, Image
+from afa.atomic import replacing
+from afa.face.points import POINTS
+from afa.formats.frame_table import PLACES, columns_from
+from afa.media.frames import Frame
+
+TRAIL_FRAMES = 8
+PICTURE_RATE = 25  # frames a second, for pictures, which have no times
+_TIME_BASE = Fraction(1, 90_000)
+# Okabe and Ito's colours, which the colour-blind can tell apart.
+_COLOURS = {
+    "brow": (230, 159, 0),
+    "eye": (86, 180, 233),
+    "nose": (240, 228, 66),
+    "mouth": (0, 210, 150),
+    "anchor": (255, 255, 255),
+}
+_BITS = 4  # of sub-pixel position
+
+
+def draw_overlay(frames: Iterable[Frame], blocks: Iterable[FloatArray]) -> Iterator[tuple[Frame, Image]]:
+    """Each frame that the table has rows for, with those rows drawn on it."""
+    trails = defaultdict[int, deque[FloatArray]](lambda: deque(maxlen=TRAIL_FRAMES))
+    by_frame = groupby(chain.from_iterable(blocks), key=lambda row: row[0])
+    # The table comes first, so that a video which breaks off is not read up to its break.
+    for (_, rows), frame in zip(by_frame, frames, strict=False):
+        picture, seen = frame.rgb().copy(), set()
+        for row in rows:
+            _, face, _, confidence, success = row[columns_from("frame", 5)]
+            if success:
+                seen.add(int(face))
+                trails[int(face)].append(row[PLACES].reshape(-1, 2))
+                _draw_face(picture, np.array(trails[int(face)]), f"{face:.0f}: {confidence:.2f}")
+        for gone in trails.keys() - seen:
+            del trails[gone]
+        yield frame, picture
+
+
+def _draw_face(picture: Image, trail: FloatArray, label: str) -> None:
+    low, high = np.nanmin(trail[-1], axis=0), np.nanmax(trail[-1], axis=0)
+    unit = max(float((high - low).max()) / 120, 1)
+    for point, path in zip(POINTS, trail.swapaxes(0, 1), strict=True):
+        if np.isfinite(path[-1, 0]):
+            fixed = np.round(path[np.isfinite(path[:, 0])] * 2**_BITS).astype(np.int32)
+            colour = _COLOURS[point.part]
+            cv2.polylines(picture, [fixed], False, colour, max(round(unit / 3), 1), cv2.LINE_AA, _BITS)
+            cv2.circle(picture, fixed[-1], round(unit * 2**_BITS), colour, -1, cv2.LINE_AA, _BITS)
+    corner = round(low[0]), round(max(low[1] - 25 * unit, 14 * unit))
+    for shift, colour in ((1, (0, 0, 0)), (0, (255, 255, 255))):
+        cv2.putText(
+            picture,
+            label,
+            (corner[0] + shift, corner[1] + shift),
+            cv2.FONT_HERSHEY_SIMPLEX,
+            0.4 * unit,
+            colour,
+        )
+
+
+def write_overlay(path: Path, drawn: Iterable[tuple[Frame, Image]]) -> None:
+    """An H.264 video in which each frame keeps its time; or, if `path` is a .png, the first frame."""
+    with replacing(path) as partial, partial.open("wb") as file:
+        if path.suffix == ".png":
+            PIL.Image.fromarray(next(iter(drawn))[1]).save(file, "png")
+            return
+        with av.open(file, "w", "mp4") as container:
+            stream = container.add_stream(
+                "libx264", PICTURE_RATE, {"preset": "veryfast", "crf": "20", "bf": "0"}
+            )
+            stream.pix_fmt, stream.thread_count = "yuv420p", 1
+            stream.time_base = stream.codec_context.time_base = _TIME_BASE
+            for at, (frame, picture) in enumerate(drawn):
+                even = np.pad(picture, ((0, len(picture) % 2), (0, picture.shape[1] % 2), (0, 0)), "edge")
+                if at == 0:
+                    stream.height, stream.width = even.shape[:2]
+                coded = av.VideoFrame.from_ndarray(even, format="rgb24")
+                time_s = at / PICTURE_RATE if np.isnan(frame.time_s) else frame.time_s
+                coded.pts, coded.time_base = round(time_s / _TIME_BASE), _TIME_BASE
+                container.mux(stream.encode(coded))
+            container.mux(stream.encode())
