@@ -1,0 +1,99 @@
+"""A table of labelled spans of time: trials, conditions, speech, or a coder's action units."""
+
+import re
+from collections.abc import Iterable
+from itertools import product
+from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
+
+from afa.errors import InputError
+from afa.formats.tables import Row, read_table
+
+_PER_SECOND = {"": 1, "_s": 1, "_(s)": 1, "_sec": 1, "_time": 1, "_ms": 1000, "_(ms)": 1000}
+_LIMITS = [("start", "end"), ("onset", "offset"), ("begin", "end"), ("start", "stop")]
+_LIMITS += [("start", "duration"), ("onset", "duration")]
+_TIMES = {
+    (start + unit, end + unit): _PER_SECOND[unit] for (start, end), unit in product(_LIMITS, _PER_SECOND)
+}
+_LABELS = ("label", "facs", "au", "unit", "code", "annotation", "behavior", "condition", "trial_type")
+_RECORDINGS = ("recording", "video", "file")
+_TIME = re.compile(r"(?:(?:(\d{1,3}):)?(\d{1,4}):(?=[0-5]\d(?!\d)))?(\d{1,9}(?:\.\d*)?|\.\d+) ?s?", re.ASCII)
+
+
+class Interval(NamedTuple):
+    """It holds the frames from `start_s` up to, and not at, `end_s`."""
+
+    start_s: float
+    end_s: float
+    label: str
+    recording: str = ""  # empty if it applies to all
+    tier: str = ""
+    side: str = ""
+    intensity: str = ""
+    face: str = ""
+
+
+class NoIntervalsError(InputError):
+    """The file is some other kind of table."""
+
+
+def parse_time(text: str) -> float:
+    """Seconds from `62.5`, `62,5`, `1:02.5` or `0:01:02.5`."""
+    if not (match := _TIME.fullmatch(text.strip().replace(",", "."))):
+        raise InputError(f"{text!r} is not a time such as 62.5 or 1:02.5")
+    hours, minutes, seconds = (float(part or 0) for part in match.groups())
+    return 3600 * hours + 60 * minutes + seconds
+
+
+def read_intervals(path: Path) -> list[Interval]:
+    """The rows of a CSV file or workbook with the columns start, end and label, and perhaps recording."""
+    try:
+        rows = read_table(path, *((*times, label) for times in _TIMES for label in _LABELS))
+    except InputError as error:
+        raise NoIntervalsError(str(error)) if "no header row" in str(error) else error from None
+    filled = {name for row in rows for name in row.cells}
+    start, end = next((times for times in _TIMES if filled >= set(times)), ("start", "end"))
+    label = next((name for name in _LABELS if name in filled), "label")
+    recording = next((name for name in _RECORDINGS if name in filled), "")
+    # 1,250 may be a thousand and more, unless another time shows that the comma is the decimal mark.
+    commas = [
+        (row, cell) for row in rows for name in (start, end) if "," in (cell := row.cells.get(name, ""))
+    ]
+    if commas and all(re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell) for _, cell in commas):
+        row, cell = commas[0]
+        raise InputError(
+            f"{path}: row {row.number}: {cell} could be {cell.replace(',', '.')} or {cell.replace(',', '')}; "
+            "write it in one of these ways"
+        )
+    intervals = []
+    for row in rows:
+        try:
+            intervals.append(_interval(row, start, end, label, recording))
+        except InputError as error:
+            raise InputError(f"{path}: row {row.number}: {error}") from None
+    return intervals
+
+
+def _interval(row: Row, start: str, end: str, label: str, recording: str) -> Interval:
+    cells = row.cells
+    if row.unnamed:
+        raise InputError("it has more cells than the header; put quotes around a cell that holds a comma")
+    if missing := [name for name in (start, end, label) if name not in cells]:
+        raise InputError(f"it has no {' and no '.join(missing)}")
+    start_s, end_s = (parse_time(cells[name]) / _TIMES[start, end] for name in (start, end))
+    if end.startswith("duration"):
+        end_s += start_s
+    if end_s < start_s:
+        raise InputError(f"it ends at {cells[end]}, before its start at {cells[start]}")
+    details = (cells.get(name, "") for name in (recording, "tier", "side", "intensity", "face_id"))
+    return Interval(start_s, end_s, cells[label], *details)
+
+
+def of_recording(intervals: Iterable[Interval], name: str) -> list[Interval]:
+    """Those that name no recording, or this one, with or without its folder and suffix."""
+
+    def applies(recording: str) -> bool:
+        file = PureWindowsPath(recording.casefold())  # splits at either kind of slash
+        return not recording or name.casefold() in (file.name, file.stem)
+
+    return [interval for interval in intervals if applies(interval.recording)]
