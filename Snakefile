@@ -8,6 +8,13 @@ include: "workflow/rules/discriminate.smk"
 include: "workflow/rules/report.smk"
 
 
+# Short jobs, not worth a cluster's queue.
+localrules:
+    audit,
+    describe,
+    report,
+
+
 rule all:
     default_target: True
     input:

@@ -15,10 +15,9 @@ test_on: null  # a second corpus, in the same form, on which the trained models 
 # Recorded faces appear in figures only for these subjects. Check their consent and your licence.
 show_subjects: []
 
-phantom:  # docs/phantom.md has the other settings
-  seed: 0
-  people: 100
-  sequences: 504
+phantom: {}  # see studies/phantom.yaml
+
+shards: 12  # on a cluster, the sequences are measured in this many submissions
 
 alignment:
   per_frame: true  # map every frame by its tracked anchors; false uses the first frame's map for all

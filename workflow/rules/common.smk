@@ -1,18 +1,28 @@
+import os
 import sys
 
 sys.path.insert(0, str(Path(workflow.basedir) / "workflow"))
 
+from afa.study import versioning
 from afa.study.plan import plan_study
 from afa.study.settings import load_settings
 from scripts import running
 
 with running.plain_errors():
-    STUDY = plan_study(load_settings(config))
+    SETTINGS = load_settings(config)
+    STUDY = plan_study(SETTINGS)
+    if "DVC_STAGE" in os.environ:
+        versioning.check_watched(SETTINGS, STUDY, Path("data"))
 
 
 def needs(rule_name):
     """A job's inputs. Their names change with their content, so their dates do not matter."""
-    return lambda wildcards: [ancient(path) for path in STUDY.inputs(rule_name, wildcards.get("job"))]
+
+    def inputs(wildcards):
+        paths = STUDY.inputs(rule_name, wildcards.get("job"), in_shards=workflow.non_local_exec)
+        return [ancient(path) for path in paths]
+
+    return inputs
 
 
 def step(rule_name, wildcards):

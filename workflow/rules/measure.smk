@@ -11,6 +11,6 @@ rule track:
 rule shard:
     """On a cluster: render and measure many sequences in one submission."""
     output:
-        STUDY.pattern("shard"),
+        temp(STUDY.pattern("shard")),
     run:
         step(rule, wildcards)

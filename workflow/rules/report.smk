@@ -24,3 +24,20 @@ rule report:
         STUDY.published(),
     run:
         step(rule, wildcards)
+
+
+rule reference:
+    """Copy the rounded results to results/reference/, which git keeps and no result is made from."""
+    input:
+        rules.report.output,
+    run:
+        versioning.update_reference(STUDY.folder, Path("results/reference"))
+
+
+rule check_reference:
+    """Fail if the results differ from results/reference/ by more than the tolerance."""
+    input:
+        rules.report.output,
+    run:
+        with running.plain_errors():
+            versioning.check_reference(STUDY.folder, Path("results/reference"))

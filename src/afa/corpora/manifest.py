@@ -1,5 +1,6 @@
 """The manifest: a table with one row for each sequence. A side table of CK+ has the same columns."""
 
+import os
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -94,10 +95,9 @@ def _frame(cell: str) -> int:
 
 def _path(cell: str, folder: Path) -> Path:
     path = folder / cell.strip().replace("\\", "/")
-    try:
-        return path.resolve(strict=True)
-    except (OSError, ValueError, RuntimeError):
-        raise InputError(f"{path} does not exist") from None
+    if not os.path.exists(path):  # noqa: PTH110 - unlike Path's, it answers for a name too long to exist
+        raise InputError(f"{path} does not exist")
+    return path.parent.resolve() / path.name  # a file that DVC links to its cache keeps its own name
 
 
 def _files(cell: str, folder: Path) -> tuple[Path, ...]:

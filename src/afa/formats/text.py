@@ -2,11 +2,7 @@
 
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from afa.errors import InputError
-
-_SAVED_AS = ["utf_8", "utf_16", "cp1252"]  # what editors and spreadsheets write
 
 
 def read_bytes(path: Path, *, max_megabytes: int) -> bytes:
@@ -21,8 +17,8 @@ def read_bytes(path: Path, *, max_megabytes: int) -> bytes:
 
 
 def read_text(path: Path, *, max_megabytes: int = 1) -> str:
+    """As its byte-order mark says; else UTF-8 if it is valid; else as Excel saves on Windows."""
+    from bs4.dammit import UnicodeDammit  # `afa code` seldom reads text, and starts sooner without it
+
     content = read_bytes(path, max_megabytes=max_megabytes)
-    decoded = from_bytes(content, cp_isolation=_SAVED_AS, threshold=1.0).best()
-    if decoded is None:
-        raise InputError(f"{path}: not a text file; save it as UTF-8")
-    return str(decoded)
+    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""

@@ -33,7 +33,7 @@ def _show(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(_show, value))
     if isinstance(value, float) and value < 1:
-        return small(value)
+        return decimal(value, max(2, len(f"{value:f}".rstrip("0")) - 2))
     return "not printed" if value is None else str(value)
 
 
@@ -67,15 +67,15 @@ class Beside:
             yield line(label, "sample", f"{{{key}}}%", self._share(*_GROUPS[key]))
         for trait, found in corpus["traits"].items():
             if "people" in found:
-                counts = ", ".join(f"{n} {group}" for group, n in found["people"].items())
-                yield Line(f"People by {trait.replace('_', ' ')}", "", counts)
+                groups = ", ".join(f"{n} {group}" for group, n in found["people"].items())
+                yield Line(f"People by {trait.replace('_', ' ')}", "", groups)
         yield line(
             "Cameras",
             "sample",
             "{cameras_used} of {cameras} used; the other at {side_camera_degrees}°",
             unknown,
         )
-        displays = "{displays_performed} performed; {emotion_displays} of emotion and {other_displays_coded} other coded"
+        displays = "{displays_performed}, of which {emotion_displays} + {other_displays_coded} were coded"
         yield line("Displays", "sample", displays, unknown)
         kept = f"{corpus['sequences_kept']} measured, of {corpus['sequences']} by {corpus['subjects']} people"
         yield line("Sequences", "dataset", "{sequences} of {subjects} people", kept)
@@ -104,9 +104,9 @@ class Beside:
         )
         sizes = ", ".join(list(corpus["frame_sizes"])[:4])
         yield line("Frames", "images", "{width}×{height}, as {grey_bits}-bit grey", f"{sizes}, as 8-bit grey")
-        turn = Unavailable("the paper's method does not measure head pose")
+        turn: str = Unavailable("the paper's method does not measure head pose")
         if self.settings["corpus"]["path"] == "phantom":
-            turn = f"rendered within {self.settings['phantom']['turn_degrees']:g}°"  # type: ignore[assignment]
+            turn = f"rendered within {self.settings['phantom']['turn_degrees']:g}°"
         yield line("Head turn", "head_motion", "within about {out_of_plane_degrees_approx}°", turn)
 
     def _share(self, trait: str, words: set[str]) -> str:
@@ -157,7 +157,7 @@ class Beside:
         yield line(
             "Model for larger turns", "head_motion", "planar, {planar_model_parameters} parameters", planar
         )
-        parts = ", ".join(f"{len(part_indices(part))} {part}" for part in ("brow", "eye", "nose", "mouth"))  # type: ignore[arg-type]
+        parts = ", ".join(f"{len(part_indices(part))} {part}" for part in ("brow", "eye", "nose", "mouth"))
         yield line(
             "Points",
             "points",
@@ -173,14 +173,20 @@ class Beside:
             "{window_px} px; {pyramid_levels} levels; up to {max_displacement_px} px",
             tracker,
         )
-        used = "{brow_points} brow, {eye_points} eye, {smile_points} smile, {mouth_points}+{nostril_points} mouth; {values_per_point} values each"
+        used = (
+            "{brow_points} brow, {eye_points} eye, {smile_points} smile, "
+            "{mouth_points}+{nostril_points} mouth; {values_per_point} values each"
+        )
         ours = ", ".join(f"{len(points)} {region}" for region, points in PAPER_A_POINTS.items())
         yield line("Points classified", "classifier", used, f"{ours}; 2 values each")
         yield line("Priors", "classifier", "{priors}", settings["analysis"]["priors"])
         timed = Unavailable("it depends on the machine, not the corpus; benchmarks/study.py measures it")
-        machine = "{seconds_per_frame_approx} s a frame on {processors} processors of {cpu_mhz} MHz with {ram_mb} MB"
+        machine = "{seconds_per_frame_approx} s a frame; {processors} × {cpu_mhz} MHz, {ram_mb} MB"
         yield line("Speed", "timing_method", machine, timed)
-        hours = "{sequences} sequences: {marking_hours_approx} h to mark, under {tracking_hours_below} h to track, at {frames_per_second_approx} frame/s and {cpu_mhz} MHz"
+        hours = (
+            "{sequences} sequences: {marking_hours_approx} h to mark, under {tracking_hours_below} h "
+            "to track, at {frames_per_second_approx} frame/s and {cpu_mhz} MHz"
+        )
         yield line("Time in all", "timing_discussion", hours, timed)
 
     def region(self, region: str) -> Iterator[Line]:

@@ -42,8 +42,11 @@ def _canonical(scores: Document, regions: Document) -> Figure:
     figure, axes = _grid(len(scores), (4.8, 3.5))
     for panel, (region, parts) in zip(axes, scores.items(), strict=True):
         classes = regions[region]["classes"]
+        # A slip of the tracker scores far out, and would shrink the classes to a dot.
+        low, high = np.percentile(parts["train"]["scores"], [1, 99], axis=0)
+        edges = low - 0.3 * (high - low), high + 0.3 * (high - low)
         for part, found in parts.items():
-            labels, values = np.array(found["labels"]), np.array(found["scores"])
+            labels, values = np.array(found["labels"]), np.clip(found["scores"], *edges)
             for at, name in enumerate(classes):
                 own, colour = values[labels == name], COLOURS[at % len(COLOURS)]
                 # Two classes have one function, so each gets a band of its own.
@@ -52,7 +55,10 @@ def _canonical(scores: Document, regions: Document) -> Figure:
                 style = {"facecolors": colour if trains else "none", "label": name if trains else None}
                 panel.scatter(own[:, 0], y, s=14, edgecolors=colour, linewidths=0.8, **style)
         panel.set(title=region.capitalize(), xlabel="Function 1")
-        panel.set(**({"ylabel": "Function 2"} if values.shape[1] > 1 else {"yticks": []}))
+        if len(low) > 1:
+            panel.set_ylabel("Function 2")
+        else:
+            panel.set_yticks([])
         panel.legend(title="AU", loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0, borderaxespad=0)
     return figure
 

@@ -150,7 +150,7 @@ def _view_around(points: FloatArray) -> tuple[float, ...]:
 
 def _alignment(examples: list[Example]) -> Figure:
     def tilt(example: Example) -> float:
-        across = np.diff(example.track["marks"][ANCHORS[:2]], axis=0)[0]
+        across = np.diff(example.track["marks"][indices("lower_lid_outer")], axis=0)[0]
         return abs(float(np.arctan2(across[1], across[0])))
 
     example = max(showable(examples), key=tilt)

@@ -30,7 +30,7 @@ def percent(share: float) -> str:
 
 
 def p_value(p: float) -> str:
-    return "p < .001" if p < 0.001 else f"p = {decimal(p, 3)}"
+    return ("p < .001" if p < 0.001 else f"p = {decimal(p, 3)}").replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def test(found: Document, symbol: str) -> str:

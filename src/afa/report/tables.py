@@ -137,6 +137,11 @@ def all_tables(results: Results) -> dict[str, Rows]:
     }
     tables |= {
         "agreement": agreement_rows(results),
+        "kappa": (
+            {"analysis": f"{region} {method}", "kappa": result["by_subject"]["kappa"]}
+            for method, region, result in results_by_method(results)
+            if result["by_subject"]["kappa"] is not None
+        ),
         "classes": class_rows(results),
         "groups": group_rows(results),
         "random_splits": spread_rows(results),

@@ -1,4 +1,4 @@
-"""The papers' results recomputed from their own tables, and the places where they disagree with themselves."""
+"""The papers' results recomputed from their own tables, and where they disagree with themselves."""
 
 from collections.abc import Iterator
 from decimal import ROUND_HALF_UP, Decimal
@@ -33,7 +33,8 @@ def _printed_tables(published: Published) -> Iterator[Published]:
 
 
 def audit(published: Published) -> dict[str, Any]:
-    tables, slips = [], []
+    tables = []
+    slips: list[str] = []
     for printed in _printed_tables(published):
         counts = np.array([row["counts"] for row in printed["table"]["rows"]])
         ours = {
@@ -65,48 +66,49 @@ def audit(published: Published) -> dict[str, Any]:
 
 def _table_slips(printed: Published, accuracy_percent: float, agreement: float) -> Iterator[str]:
     where = printed["table"]["source"]
-    for name, ours, places in (("accuracy_percent", accuracy_percent, 0), ("kappa", agreement, 2)):
-        if printed[name] is not None and rounded(ours, places) != printed[name]:
-            twice = rounded(rounded(ours, places + 1), places) == printed[name]
-            slip = f"{where}: {name.partition('_')[0]} is printed as {printed[name]}, but the counts give {ours:.4g}"
+    for name, stated, ours, places in (
+        ("accuracy", printed["accuracy_percent"], accuracy_percent, 0),
+        ("kappa", printed["kappa"], agreement, 2),
+    ):
+        if stated is not None and rounded(ours, places) != stated:
+            twice = rounded(rounded(ours, places + 1), places) == stated
+            slip = f"{where}: {name} is printed as {stated}, but the counts give {ours:.4g}"
             yield f"{slip}; it looks rounded twice." if twice else f"{slip}."
     for row in printed["table"]["rows"]:
-        if not _fits(row["proportions"], row["n"]):
-            slip = f"{where}: no whole counts out of {row['n']} give the row of AU {row['label']}"
-            if [rounded(rounded(k / row["n"], 3)) for k in row["counts"]] == row["proportions"]:
+        shares, n = row["proportions"], row["n"]
+        if not _fits(shares, n):
+            slip = f"{where}: no whole counts out of {n} give the row of AU {row['label']}"
+            if [rounded(rounded(k / n, 3)) for k in row["counts"]] == shares:
                 yield f"{slip}; it looks rounded twice."
             else:
-                yield f"{slip}; they do out of {next(n for n in count(row['n']) if _fits(row['proportions'], n))}."
+                yield f"{slip}; they do out of {next(more for more in count(n) if _fits(shares, more))}."
+
+
+def _size(result: Published) -> int:
+    return sum(row["n"] for row in result["table"]["rows"])
 
 
 def _text_slips(a: Published, b: Published) -> Iterator[str]:
     if misread := a["results"]["eye"]["test"]["table"]["rows"][0]["counts"][2]:
-        yield f"A says that eye errors lay between AU 6 and 7, but its Table 2 has {misread} cases of AU 5 taken for 7."
-    smile = a["results"]["smile"]
-    samples = sum(row["n"] for row in smile["train"]["table"]["rows"])
+        yield f"A says that eye errors lay between AU 6 and 7, but Table 2 has {misread} of AU 5 taken for 7."
+    smile, used = a["results"]["smile"], a["classifier"]
     eigenvalue = np.array([1 / smile["discriminant"]["wilks_lambda"] - 1])
-    variables = a["classifier"]["smile_points"] * a["classifier"]["values_per_point"]
-    p = Canonical(np.empty(0), np.empty(0), eigenvalue, samples, 2, variables).rao_test().p
+    variables = used["smile_points"] * used["values_per_point"]
+    p = Canonical(np.empty(0), np.empty(0), eigenvalue, _size(smile["train"]), 2, variables).rao_test().p
     bounds = "{wilks_p_below} and {canonical_p_below}".format(**smile["discriminant"])
     yield f"A gives the smile's one test two bounds, {bounds}; its lambda gives p = {p:.3f}."
-    yield f"A's processor runs at {a['timing_method']['cpu_mhz']} MHz, then at {a['timing_discussion']['cpu_mhz']}."
+    speeds = [a[section]["cpu_mhz"] for section in ("timing_method", "timing_discussion")]
+    yield "A's processor runs at {} MHz, then at {}.".format(*speeds)
     yield "A dates Black and Yacoob both 1985 and 1995."
-    yield "B's selection of units omits the eyes, though it has a table for them, and it writes no class with ±."
+    yield "B's selection of units omits the eyes, though it has a table for them; no class of B has a ±."
+    yield "B's citations for kappa (19) and for optical flow (11, 17) lead to unrelated works."
     one, other = a["sample"], b["sample"]
     yield (
         f"The same people are {one['female_percent']}% female in A and {other['male_percent']}% male in B; "
         f"the oldest is {one['age_years'][1]} in A and {other['age_years'][1]} in B; "
         f"{one['african_american_percent']}% are African-American in A, and that or Asian in B."
     )
-    mouth = (a["classifier"]["mouth_points"] + a["classifier"]["nostril_points"]) * a["classifier"][
-        "values_per_point"
-    ]
+    mouth = (used["mouth_points"] + used["nostril_points"]) * used["values_per_point"]
     yield f"The mouth has {mouth} variables in A and {b['points']['mouth_variables']} in B."
-    sizes = [
-        "/".join(
-            str(sum(row["n"] for row in paper["results"][region]["test"]["table"]["rows"]))
-            for region in b["results"]
-        )
-        for paper in (a, b)
-    ]
-    yield f"From the same sequences, the test sets of brow, eye and mouth have {sizes[0]} samples in A and {sizes[1]} in B."
+    sizes = ["/".join(str(_size(paper["results"][r]["test"])) for r in b["results"]) for paper in (a, b)]
+    yield "From one corpus, brow, eye and mouth have {} test samples in A and {} in B.".format(*sizes)

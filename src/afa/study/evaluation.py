@@ -79,6 +79,8 @@ class Evaluation:
 
     def on_unseen(self, name: str, tested: Samples) -> Result:
         """Score samples by models that never saw their person: of the other folds, or of the whole corpus."""
+        if not len(tested):
+            raise UnavailableError("no usable sequence has a class of this region")
         trained = {person.casefold(): person for person in self.samples.people.tolist()}
         known = [trained.get(person.casefold()) for person in tested.people.tolist()]
         fold = [None if person is None else self.folds()[person] for person in known]

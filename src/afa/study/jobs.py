@@ -61,10 +61,13 @@ class Study:
     def pattern(self, rule: str) -> str:
         return (self.folder / OUTPUTS[rule]).as_posix()
 
-    def inputs(self, rule: str, name: str | None) -> list[str]:
-        job = self.job(rule, name)
-        needs = dict.fromkeys(self.shard_of.get(needed, needed) for needed in job.needs)
-        return [(self.folder / needed.output).as_posix() for needed in needs if needed is not job]
+    def inputs(self, rule: str, name: str | None, *, in_shards: bool) -> list[str]:
+        """What a job waits for. `in_shards`, a sequence that is not yet measured is left to its shard."""
+        needs = self.job(rule, name).needs
+        made_by = [
+            self.shard_of.get(job, job) if in_shards and not self.is_done(job) else job for job in needs
+        ]
+        return [(self.folder / job.output).as_posix() for job in dict.fromkeys(made_by)]
 
     def published(self) -> list[str]:
         return [(self.folder / name).as_posix() for name in (self.last.output, *PUBLISHED)]

@@ -162,7 +162,7 @@ class _Planner:
         """Deal the people out to a few jobs: on a cluster, a submission costs far more than a sequence."""
         people = list(self.by_person.values())
         count = min(self.settings.shards, len(people))
-        shard_of = {}
+        shard_of: dict[Job, Job] = {}
         for at in range(count):
             members = [job for jobs in people[at::count] for job in jobs]
             shard = self.add("shard", f"{at + 1}", {"members": [[job.rule, job.name] for job in members]}, [])
@@ -175,7 +175,7 @@ class _Planner:
             | {"facs": sequence.facs, "facs_2": sequence.facs_2, "coded_units": sequence.coded_units}
             for sequence, jobs in measured
         ]
-        spec = {"name": corpus.name, "faces": corpus.faces, "about": about, "sequences": rows}
+        spec: Spec = {"name": corpus.name, "faces": corpus.faces, "about": about, "sequences": rows}
         spec |= self.settings.model_dump(mode="json", include={"label_rule", "regions"})
         spec["scoring"] = self.settings.analysis.model_dump(
             include={"seed", "resamples", "min_cases_for_kappa"}

@@ -60,8 +60,10 @@ class RegionAnalysis:
                 kept.append(case)
             except InputError as error:
                 self._leave_out(name, role, case["sequence"], case["subject"], str(error))
-        columns = [np.array([case[key] for case in kept], str) for key in ("sequence", "subject", "label")]
-        return Samples(*columns, np.array(features))
+        names, people, labels = (
+            np.array([c[key] for c in kept], str) for key in ("sequence", "subject", "label")
+        )
+        return Samples(names, people, labels, np.array(features))
 
     def _of_classes(self, name: str, role: str, samples: Samples, classes: list[str]) -> Samples:
         kept = np.isin(samples.labels, classes)
@@ -69,7 +71,7 @@ class RegionAnalysis:
         for sequence, subject, label in zip(
             rare.names.tolist(), rare.people.tolist(), rare.labels, strict=True
         ):
-            cause = f"class {label} occurs fewer than {self.protocol.min_occurrences} times in the training corpus"
+            cause = f"AU {label} has under {self.protocol.min_occurrences} samples to train on"
             self._leave_out(name, role, sequence, subject, cause)
         return samples[kept]
 

@@ -26,7 +26,7 @@ class Results:
 
     @property
     def summary(self) -> Document:
-        """Few enough numbers for a diff to be read: each method's kappa by person, and on the second corpus."""
+        """Few enough numbers for a diff to be read: kappa by person, and on the second corpus."""
         summary: Document = {
             "faces": self.metrics["corpus"]["faces"],
             "sequences_kept": self.metrics["corpus"]["sequences_kept"],

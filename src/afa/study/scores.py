@@ -1,4 +1,4 @@
-"""Agreement as metrics.json states it. A figure that the data cannot give is None, with its reason beside it."""
+"""Agreement as metrics.json states it. A figure that the data cannot give is None, beside the reason."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -58,14 +58,16 @@ def score(
     if scoring.gives_kappa(table):
         result |= {"kappa": float(kappa(table)), "kappa_interval": spread(kappa(resampled))}
         with np.errstate(invalid="ignore", divide="ignore"):
-            result["kappa_se_if_independent"] = float(np.nan_to_num(cohens_kappa(table).std_kappa))
+            errors = cohens_kappa(table)
+        result["kappa_se_if_independent"] = float(np.nan_to_num(errors.std_kappa))
+        result["kappa_null_se_if_independent"] = float(np.nan_to_num(errors.std_kappa0))
     else:
         result["kappa_unavailable"] = f"a kappa needs two classes of {scoring.min_cases_for_kappa} cases"
-    by_class = {}
+    by_class: Result = {}
     for at, name in enumerate(classes):
         cases, alone = int(table[at].sum()), against_rest(table, at)
         by_class[name] = {"n": cases, "correct": int(table[at, at])}
-        by_class[name]["kappa"] = float(kappa(alone)) if scoring.gives_kappa(alone) else None  # type: ignore[assignment]
+        by_class[name]["kappa"] = float(kappa(alone)) if scoring.gives_kappa(alone) else None
     return result | {"classes": list(classes), "confusion": table.tolist(), "by_class": by_class}
 
 

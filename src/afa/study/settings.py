@@ -40,7 +40,7 @@ class AlignmentSettings(_Section):
 class Settings(_Section):
     study: str = Field(pattern=r"^[\w-]+$")
     out: str | None = Field(default=None, description="The study's folder; results/STUDY by default.")
-    shards: int = Field(default=0, ge=0, description="Measure in this many jobs, not one for each sequence.")
+    shards: int = Field(ge=1)
     corpus: CorpusSettings
     test_on: CorpusSettings | None
     show_subjects: tuple[str, ...]

@@ -1,0 +1,41 @@
+# Every target builds .venv first, if it is missing or out of date.
+PYTHON ?= python3
+CORES ?= all
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+
+.PHONY: install study reference check-reference test lint lock schema
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml envs/requirements.txt
+	test -x .venv/bin/python || $(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet --constraint envs/requirements.txt uv
+	.venv/bin/uv pip install --quiet --compile-bytecode --python .venv --requirement envs/requirements.txt --editable .
+	touch $@
+
+study: install
+	.venv/bin/snakemake --cores $(CORES) --quiet rules reason host
+	@echo "The report is report.html in the study's folder under results/"
+
+# Rewrite results/reference/ from the default study, or fail if the two differ.
+reference check-reference: install
+	.venv/bin/snakemake --cores $(CORES) $(subst -,_,$@) --quiet rules reason host progress
+
+test: install
+	.venv/bin/afa models
+	.venv/bin/pytest --numprocesses auto --dist loadfile
+
+lint: install
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+	.venv/bin/snakefmt --check Snakefile workflow
+
+# Pin the dependencies again after a change to pyproject.toml.
+lock: install
+	.venv/bin/uv pip compile pyproject.toml --extra dev --extra dvc --extra slurm --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file envs/requirements.txt
+
+schema: install
+	.venv/bin/python -m afa.study.schema > config/config.schema.json

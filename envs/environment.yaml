@@ -1,0 +1,9 @@
+# From the repository's root: conda env create --file envs/environment.yaml
+name: afa
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - --requirement requirements.txt
+      - --editable ..
