@@ -80,7 +80,15 @@ def copy_project(folder, corpus, **changes):
     folder.mkdir()
     for name in ("src", "workflow", "profiles", "config", "envs"):
         shutil.copytree(ROOT / name, folder / name)
-    for name in ("Snakefile", "dvc.yaml", ".dvcignore", ".gitignore", ".dvc/config", ".dvc/.gitignore"):
+    for name in (
+        "Snakefile",
+        "dvc.yaml",
+        "data/.gitignore",
+        ".dvcignore",
+        ".gitignore",
+        ".dvc/config",
+        ".dvc/.gitignore",
+    ):
         (folder / name).parent.mkdir(exist_ok=True)
         shutil.copy(ROOT / name, folder / name)
     shutil.copytree(corpus.parent, folder / "data/small")

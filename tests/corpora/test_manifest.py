@@ -82,7 +82,7 @@ def test_every_fault_is_listed_at_once_by_row(folder):
 
 
 def test_a_missing_column_is_named(folder):
-    with pytest.raises(InputError, match="lacks the column facs$"):
+    with pytest.raises(InputError, match=r"lacks the column facs$"):
         read(folder, CLEAN.replace("facs", "code"))
 
 
