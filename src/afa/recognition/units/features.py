@@ -1,0 +1,66 @@
+"""What the unit model sees of a frame: where the nodes lie without head motion, and how the skin looks."""
+
+import numpy as np
+
+from afa.arrays import FloatArray
+from afa.motion import appearance as patches
+from afa.motion.template.follower import Follower
+from afa.motion.template.topology import MIRROR_NODE, NODE_COUNT, PART_OF_NODE, nodes_at
+from afa.motion.template.track import Track
+
+_NODES = slice(0, 2 * NODE_COUNT)
+_PATCHES = slice(_NODES.stop, _NODES.stop + patches.SIZE)
+# Small differences between two nodes that move far together. A network is slow to find them by itself.
+_GAPS = (
+    (160, 144), (158, 153),  # the eye's opening
+    (13, 14), (81, 178),  # the mouth's
+    (37, 82), (87, 84),  # the lips' thickness
+    (17, 200), (2, 0), (61, 0),  # lip to chin, nose to lip, and the lips' curve
+)  # fmt: skip
+_ABOVE, _BELOW = (nodes_at(*vertices).ravel() for vertices in zip(*_GAPS, strict=True))
+FEATURE_COUNT = _PATCHES.stop + len(_ABOVE)
+IS_APPEARANCE = np.isin(np.arange(FEATURE_COUNT), np.arange(FEATURE_COUNT)[_PATCHES])
+PART_OF_FEATURE = np.concatenate(
+    [PART_OF_NODE.repeat(2), patches.PART_OF_PATCH.repeat(len(patches.QUALITIES)), PART_OF_NODE[_BELOW]]
+)
+_TWIN = np.concatenate(
+    [
+        (2 * MIRROR_NODE[:, None] + [0, 1]).ravel(),
+        _PATCHES.start + np.roll(np.arange(patches.SIZE), patches.SIZE // 2),
+        _PATCHES.stop + np.roll(np.arange(len(_ABOVE)), len(_GAPS)),
+    ]
+)
+_SIGN = np.ones(FEATURE_COUNT, np.float32)
+_SIGN[_NODES][::2] = -1
+
+
+def appearance(follower: Follower) -> FloatArray:
+    """How the face looks on the frame that the follower has reached; NaN while it is lost."""
+    if follower.sighting is None:
+        return np.full(patches.SIZE, np.nan, np.float32)
+    return patches.appearance_of(follower.sighting.fit)
+
+
+def describe(track: Track, looks: FloatArray) -> FloatArray:
+    """Each frame by itself, shape (frames, FEATURE_COUNT). `looks` has a row of `appearance` for each."""
+    nodes = track.still_nodes
+    gaps = nodes[:, _BELOW, 1] - nodes[:, _ABOVE, 1]
+    described = np.hstack([nodes.reshape(len(nodes), -1), looks, gaps], dtype=np.float32)
+    described[track.part_confidence[:, PART_OF_FEATURE] <= 0] = np.nan
+    return described
+
+
+def relative(described: FloatArray, rest: FloatArray) -> FloatArray:
+    """The features of described frames, given the description of the same face at rest."""
+    return described - rest
+
+
+def features(track: Track, looks: FloatArray) -> FloatArray:
+    """The features of a sequence that starts at rest, shape (frames, FEATURE_COUNT); NaN where hidden."""
+    described = describe(track, looks)
+    return relative(described, described[0])
+
+
+def mirrored(features: FloatArray) -> FloatArray:
+    """The features of the face's mirror image."""
+    return features[..., _TWIN] * _SIGN

@@ -1,0 +1,79 @@
+"""A trained unit model: a small network for each region, which grades the right side of a face.
+
+The left side is the right side of the mirror image, so the model has no bias to either.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from afa.arrays import BoolArray, FloatArray, IntArray
+from afa.motion.template.topology import PARTS
+from afa.recognition.units.features import PART_OF_FEATURE, mirrored
+from afa.recognition.units.scale import MAXIMUM, SIDED, UNITS, column
+
+
+class Region(NamedTuple):
+    units: tuple[int, ...]
+    needs: str  # the part without which they are not measured
+    sees: tuple[str, ...]
+
+    @property
+    def inputs(self) -> IntArray:
+        return np.flatnonzero(np.isin(PART_OF_FEATURE, [PARTS.index(part) for part in self.sees]))
+
+    def is_measured(self, features: FloatArray) -> BoolArray:
+        return ~np.isnan(features[:, PART_OF_FEATURE == PARTS.index(self.needs)]).all(axis=1)
+
+
+# Neither region sees the other, so a unit is not inferred from the company that it kept in training.
+REGIONS = {
+    "upper": Region((1, 2, 4, 5, 6, 7, 43), "right_eye", ("right_eye", "left_eye", "nose")),
+    "lower": Region((9, 10, 12, 14, 15, 17, 20, 23, 24, 25, 26, 27), "mouth", ("nose", "mouth")),
+}
+_BILATERAL = [column(unit) for unit in UNITS if unit not in SIDED]
+
+
+class Network(NamedTuple):
+    """One hidden layer of rectifiers, beside a linear path that carries on beyond the training data."""
+
+    hidden: FloatArray  # (inputs, width)
+    hidden_bias: FloatArray
+    output: FloatArray  # (width, units)
+    direct: FloatArray  # (inputs, units)
+    bias: FloatArray
+
+    def activations(self, inputs: FloatArray) -> FloatArray:
+        return np.maximum(inputs @ self.hidden + self.hidden_bias, 0)
+
+    def outputs(self, inputs: FloatArray, activations: FloatArray) -> FloatArray:
+        return activations @ self.output + inputs @ self.direct + self.bias
+
+
+@dataclass(frozen=True)
+class UnitModel:
+    units: tuple[int, ...]  # those that it has learned
+    networks: dict[str, Network]  # by region
+
+    def grade(self, features: FloatArray) -> FloatArray:
+        """Shape (frames, right and left, `UNITS`), with NaN for a hidden part or a unit that it lacks.
+
+        One frame cannot tell a blink from closed eyes, so 43 and 45 are equal until they are settled.
+        """
+        grades = np.stack([self._right_side(view) for view in (features, mirrored(features))], axis=1)
+        both = grades[..., _BILATERAL]
+        grades[..., _BILATERAL] = (np.fmax(both, both[:, ::-1]) + np.fmin(both, both[:, ::-1])) / 2
+        grades[..., column(45)] = grades[..., column(43)]
+        grades[..., [unit not in self.units for unit in UNITS]] = np.nan
+        return np.clip(grades, 0, MAXIMUM)
+
+    def _right_side(self, features: FloatArray) -> FloatArray:
+        grades = np.full((len(features), len(UNITS)), np.nan, np.float32)
+        for name, network in self.networks.items():
+            region = REGIONS[name]
+            inputs = np.nan_to_num(features[:, region.inputs])
+            outputs = network.outputs(inputs, network.activations(inputs))
+            outputs[~region.is_measured(features)] = np.nan
+            grades[:, list(map(column, region.units))] = outputs
+        return grades

@@ -1,0 +1,49 @@
+"""The twenty units, and the scale on which they are graded."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from afa.arrays import FloatArray
+from afa.facs.notation import Code
+
+NAMES = {
+    1: "inner brow raiser", 2: "outer brow raiser", 4: "brow lowerer", 5: "upper lid raiser",
+    6: "cheek raiser", 7: "lid tightener", 9: "nose wrinkler", 10: "upper lip raiser",
+    12: "lip corner puller", 14: "dimpler", 15: "lip corner depressor", 17: "chin raiser",
+    20: "lip stretcher", 23: "lip tightener", 24: "lip presser", 25: "lips part", 26: "jaw drop",
+    27: "mouth stretch", 43: "eyes closed", 45: "blink",
+}  # fmt: skip
+UNITS = tuple(NAMES)
+SIDED = (1, 2, 6, 10, 12, 14, 15, 20)  # the units that are also reported for each side
+SIDES = ("right", "left")
+TRACE, MAXIMUM = 1.0, 5.0  # A and E
+UNGRADED = 3.0  # a posed apex without a letter is taken for C
+
+
+def column(unit: int) -> int:
+    return UNITS.index(unit)
+
+
+def stronger_side(grades: FloatArray) -> FloatArray:
+    """Shape (frames, units). Where only one side was measured, that one."""
+    return np.fmax(grades[..., 0, :], grades[..., 1, :])
+
+
+def grades_of_code(code: Code, coded_units: Collection[int] | None = None) -> FloatArray:
+    """The grades (2, units) that a coder gave to one frame. Units outside `coded_units` are unknown."""
+    grades = np.zeros((2, len(UNITS)), np.float32)
+    if coded_units is not None:
+        grades[:, [unit not in coded_units for unit in UNITS]] = np.nan
+    for unit, side, intensity in code:
+        if unit in UNITS:
+            sides = {"R": [0], "L": [1]}.get(side, [0, 1])
+            # Of a one-sided action that names no side, neither side is known.
+            grades[sides, column(unit)] = np.nan if side == "U" else intensity or UNGRADED
+    return grades
+
+
+def grades_of_levels(units: Sequence[int], right: FloatArray, left: FloatArray) -> FloatArray:
+    """The grades of a rendered face's true levels (frames, `units`). A unit that it lacks never acts."""
+    chosen = np.equal.outer(units, UNITS)
+    return np.minimum(MAXIMUM * np.stack([right, left], axis=1) @ chosen, MAXIMUM).astype(np.float32)
