@@ -5,7 +5,6 @@ import numpy as np
 
 from afa.arrays import FloatArray
 from afa.motion.template.fitting import Fit
-from afa.motion.template.samples import Samples, read_grey
 from afa.motion.template.topology import OPENING_TRIANGLES, PART_OF_NODE, TRIANGLES, nodes_at
 
 # A patch is the triangles whose corners are all among these vertices of the right side, or their twins.
@@ -38,17 +37,12 @@ _LEVEL = 1  # the eye corners are 64 px apart: furrows still show, and most sens
 _FLOORS = np.array([0.15, 0.015, 0.015], np.float32)  # shares of the face's brightness; less is noise
 _ACROSS = np.array([[1, -2, 1]], np.float32)
 _ALL_TRIANGLES = np.vstack([TRIANGLES, OPENING_TRIANGLES])
-# Fifteen places in each triangle, which are the same whichever corner comes first.
-_SHARES = (np.array([(u, v) for u in range(5) for v in range(5 - u)], np.float32) + 1 / 3) / 5
-_SAMPLES = Samples(
-    len(_SHARES) * np.arange(len(_ALL_TRIANGLES) + 1, dtype=np.uint32),
-    *np.tile(_SHARES, (len(_ALL_TRIANGLES), 1)).T.copy(),
-    0.5**_LEVEL,
-)
 _NODES = [[nodes_at(*vertices)[side] for vertices in PATCHES.values()] for side in (0, 1)]
 _MEMBERS = np.array([np.isin(_ALL_TRIANGLES, nodes).all(axis=1) for side in _NODES for nodes in side])
-_AVERAGING = (_MEMBERS / _MEMBERS.sum(axis=1, keepdims=True) / len(_SHARES)).astype(np.float32)
-_ONES = np.ones(len(_SHARES), np.float32)
+_TRIANGLES, _MEMBERS = _ALL_TRIANGLES[_MEMBERS.any(axis=0)], _MEMBERS[:, _MEMBERS.any(axis=0)]
+# The corners' shares in fifteen places of a triangle, which are the same whichever corner comes first.
+_SHARES = (np.array([(u, v, 4 - u - v) for u in range(5) for v in range(5 - u)], np.float32) + 1 / 3) / 5
+_AVERAGING = (_MEMBERS / _MEMBERS.sum(axis=1, keepdims=True)).astype(np.float32)
 _ON_CHEEKS = np.tile([name in ("cheek", "nose_flank", "upper_fold") for name in PATCHES], 2)
 _EXPOSURE = (_ON_CHEEKS / _ON_CHEEKS.sum()).astype(np.float32)
 PART_OF_PATCH = np.array([[np.bincount(PART_OF_NODE[nodes]).argmax() for nodes in side] for side in _NODES])
@@ -58,6 +52,7 @@ def appearance_of(fit: Fit) -> FloatArray:
     """The log of each patch's qualities, as shares of the cheeks' brightness: `SHAPE`, flattened."""
     grey = fit.crop.pyramid[_LEVEL]
     lines = (np.abs(cv2.filter2D(grey, -1, across)) for across in (_ACROSS, _ACROSS.T))
-    read = [read_grey(image, fit.nodes, _ALL_TRIANGLES, _SAMPLES, 0.0, 0.0) for image in (grey, *lines)]
-    patches = _AVERAGING @ (np.reshape(read, (len(read), -1, len(_SHARES))) @ _ONES).T
+    x, y = _SHARES @ (fit.nodes.T / 2**_LEVEL)[:, _TRIANGLES.T]
+    read = cv2.remap(cv2.merge([grey, *lines]), x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    patches = _AVERAGING @ read.mean(axis=0)
     return np.log(patches / (_EXPOSURE @ patches[:, 0] + 1) + _FLOORS).ravel()

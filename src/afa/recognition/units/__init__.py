@@ -17,7 +17,7 @@ level, so 1 to 5 are A to E, and a unit is present from `TRACE`. NaN is unknown 
 | Module | Holds |
 |---|---|
 | `scale` | `UNITS`, `SIDED`, `TRACE`, `column`, `stronger_side`, `grades_of_code`, `grades_of_levels` |
-| `features` | `appearance`, `features`, and `describe` with `relative` for a rest other than the first frame |
+| `features` | `appearance`, `features`, and `describe` with `relative` for any other resting face |
 | `training` | `train` |
 | `model` | `UnitModel`, which needs only NumPy |
 | `events` | `settle`, `find_events`, `Event` |

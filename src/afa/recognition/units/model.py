@@ -24,7 +24,7 @@ class Region(NamedTuple):
         return np.flatnonzero(np.isin(PART_OF_FEATURE, [PARTS.index(part) for part in self.sees]))
 
     def is_measured(self, features: FloatArray) -> BoolArray:
-        return ~np.isnan(features[:, PART_OF_FEATURE == PARTS.index(self.needs)]).all(axis=1)
+        return np.isfinite(features[:, np.equal(PART_OF_FEATURE, PARTS.index(self.needs))]).sum(axis=1) > 0
 
 
 # Neither region sees the other, so a unit is not inferred from the company that it kept in training.

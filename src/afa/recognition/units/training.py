@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from afa.arrays import FloatArray
+from afa.arrays import BoolArray, FloatArray
 from afa.errors import UnavailableError
 from afa.recognition.units.features import IS_APPEARANCE, mirrored
 from afa.recognition.units.model import REGIONS, Network, UnitModel
@@ -42,7 +42,7 @@ def train(features: FloatArray, grades: FloatArray, *, steps: int = 900, seed: i
     return UnitModel(tuple(u for u in UNITS if u in units or (u == 45 and 43 in units)), networks)
 
 
-def _fit(inputs: FloatArray, targets: FloatArray, looks: FloatArray, steps: int, rng: Generator) -> Network:
+def _fit(inputs: FloatArray, targets: FloatArray, looks: BoolArray, steps: int, rng: Generator) -> Network:
     spread = np.sqrt((inputs * inputs).mean(axis=0)) + np.where(looks, 0.05, 0.3).astype(np.float32)
     inputs = inputs / spread
     known, targets = ~np.isnan(targets), np.nan_to_num(targets)
