@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from afa.cli.agree import agree
 from afa.cli.code import code
 from afa.cli.study import study
 from afa.errors import AfaError
@@ -16,6 +17,7 @@ app = typer.Typer(
 )
 app.command()(code)
 app.command()(study)
+app.command()(agree)
 
 
 @app.command()

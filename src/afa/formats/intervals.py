@@ -17,7 +17,11 @@ _TIMES = {
 }
 _LABELS = ("label", "facs", "au", "unit", "code", "annotation", "behavior", "condition", "trial_type")
 _RECORDINGS = ("recording", "video", "file")
-_TIME = re.compile(r"(?:(?:(\d{1,3}):)?(\d{1,4}):(?=[0-5]\d(?!\d)))?(\d{1,9}(?:\.\d*)?|\.\d+) ?s?", re.ASCII)
+_TIME = re.compile(
+    r"(?:(?:(\d{1,3}):)?(\d{1,4}):(?=[0-5]\d(?!\d)))?((?:\d{1,9}(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d\d?)?) ?s?",
+    re.ASCII,
+)
+_GROUPED = re.compile(r"\d{1,3}([,.\s])\d{3}(?!\1)[.,]\d+")  # 1,200.5 or 1.200,5: the later mark is decimal
 
 
 class Interval(NamedTuple):
@@ -39,7 +43,10 @@ class NoIntervalsError(InputError):
 
 def parse_time(text: str) -> float:
     """Seconds from `62.5`, `62,5`, `1:02.5` or `0:01:02.5`."""
-    if not (match := _TIME.fullmatch(text.strip().replace(",", "."))):
+    number = text.strip()
+    if grouped := _GROUPED.fullmatch(number):
+        number = number.replace(grouped[1], "")
+    if not (match := _TIME.fullmatch(number.replace(",", "."))):
         raise InputError(f"{text!r} is not a time such as 62.5 or 1:02.5")
     hours, minutes, seconds = (float(part or 0) for part in match.groups())
     return 3600 * hours + 60 * minutes + seconds
@@ -75,7 +82,7 @@ def read_intervals(path: Path) -> list[Interval]:
 
 
 def _interval(row: Row, start: str, end: str, label: str, recording: str) -> Interval:
-    cells = row.cells
+    cells = {name: cell.replace("\xa0", " ") for name, cell in row.cells.items()}
     if row.unnamed:
         raise InputError("it has more cells than the header; put quotes around a cell that holds a comma")
     if missing := [name for name in (start, end, label) if name not in cells]:
