@@ -1,5 +1,8 @@
 """`afa code`."""
 
+import atexit
+import gc
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -41,7 +44,9 @@ def code(
     ] = None,
 ) -> None:
     """Follow every face in some recordings, and write a table of each with a row for every frame."""
-    from contextlib import closing
+    # Loading numba makes many objects and no garbage; collecting as usual adds a tenth to the start-up.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
     from rich.console import Console
     from rich.progress import Progress as Bar
@@ -52,7 +57,7 @@ def code(
     from afa.pipeline.recordings import find_recordings
     from afa.pipeline.resting import parse_moment
 
-    job = _Job(out, None if neutral is None else parse_moment(neutral), marks, face, overlay)
+    job = Job(out, None if neutral is None else parse_moment(neutral), marks, face, overlay)
     recordings, complaints = find_recordings(inputs, as_frames=frames)
     if marks and not marks.is_dir() and len(recordings) > 1:
         raise InputError(
@@ -81,14 +86,14 @@ def code(
 
 
 @dataclass(frozen=True)
-class _Job:
+class Job:
     """Codes one recording into its files."""
 
     out: Path
-    neutral: "Moment | None"
-    marks: Path | None
-    face: int | None
-    overlay: bool
+    neutral: "Moment | None" = None
+    marks: Path | None = None
+    face: int | None = None
+    overlay: bool = False
 
     def __call__(self, recording: "Recording", progress: "Progress") -> "Outcome":
         from afa.atomic import write_text

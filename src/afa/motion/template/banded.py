@@ -3,14 +3,18 @@
 Unknown 2n is node n's step in x, and 2n + 1 its step in y. `band[j, k]` holds row j + k of column j.
 """
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir  # type: ignore[import-untyped]
+from numba import types
+from numba.extending import intrinsic
 
 from afa.arrays import FloatArray
 from afa.motion.template.compiled import kernel
 from afa.motion.template.topology import HINGES, NODE_COUNT
 
-# Known when compiling, and a multiple of the widest vector, so that the inner loop has no remainder.
-WIDTH = 48
+WIDTH = 48  # a multiple of the widest vector
 assert 2 * np.ptp(HINGES, axis=1).max() + 1 < WIDTH, "neighbouring nodes are numbered too far apart"
 
 
@@ -19,33 +23,49 @@ def empty_system() -> tuple[FloatArray, FloatArray]:
     return np.zeros((2 * NODE_COUNT, 2 * WIDTH), np.float32), np.zeros((NODE_COUNT, 2), np.float32)
 
 
+@intrinsic
+def _subtract(_: Any, target: Any, at: Any, factor: Any, source: Any, start: Any) -> Any:
+    """`target[at : at + WIDTH] -= factor * source[start : start + WIDTH]`, on contiguous float32 arrays.
+
+    It is written as one vector operation, because numba compiles so short a loop to three times the time.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        vector, lane = ir.VectorType(ir.FloatType(), WIDTH), ir.IntType(32)
+
+        def address(which: int) -> Any:
+            data = context.make_array(signature.args[which])(context, builder, arguments[which]).data
+            return builder.bitcast(builder.gep(data, [arguments[which + 1]]), vector.as_pointer())
+
+        factors = builder.insert_element(vector(None), arguments[2], lane(0))
+        factors = builder.shuffle_vector(factors, factors, ir.VectorType(lane, WIDTH)(None))
+        product = builder.fmul(factors, builder.load(address(3), align=4))
+        builder.store(builder.fsub(builder.load(address(0), align=4), product), address(0), align=4)
+
+    return types.void(target, types.intp, types.float32, source, types.intp), emit
+
+
 @kernel
 def solve(band: FloatArray, force: FloatArray) -> FloatArray:
-    """Each node's step, by Cholesky's method. The band is overwritten."""
-    size = len(band)
+    """Each node's step, by LDLᵀ factorisation. The band is overwritten."""
+    size, stride = band.shape
+    factor = band.ravel()
     step = np.zeros(size + WIDTH, np.float32)
     step[:size] = force.ravel()
-    column = np.empty(WIDTH, np.float32)
     for j in range(size):
-        for i in range(WIDTH):
-            column[i] = band[j, i]
-        remainder = step[j]
-        for back in range(1, min(j + 1, WIDTH)):
-            earlier = band[j - back, back:]
-            factor = earlier[0]
-            if factor != 0:
-                remainder -= factor * step[j - back]
-                for i in range(WIDTH):
-                    column[i] -= factor * earlier[i]
+        diagonal = j * stride
         # Rounding can spoil the pivot of a node that nothing holds; that node then stays where it is.
-        scale = np.float32(1 / np.sqrt(column[0]) if column[0] > 1e-4 else 0)
-        for i in range(WIDTH):
-            band[j, i] = column[i] * scale
-        step[j] = remainder * scale
+        inverse = np.float32(1) / band[j, 0] if band[j, 0] > 1e-4 else np.float32(0)
+        for below in range(1, min(WIDTH, size - j)):
+            if band[j, below] != 0:
+                _subtract(
+                    factor, diagonal + below * stride, band[j, below] * inverse, factor, diagonal + below
+                )
+        _subtract(step, j + 1, step[j] * inverse, factor, diagonal + 1)
+        band[j, 0] = inverse
     for j in range(size - 1, -1, -1):
         remainder, later = step[j], step[j:]
-        step[j] = 0
-        for i in range(WIDTH):
-            remainder -= band[j, i] * later[i]
-        step[j] = remainder / band[j, 0] if band[j, 0] > 0 else 0
+        for below in range(1, WIDTH):
+            remainder -= band[j, below] * later[below]
+        step[j] = remainder * band[j, 0]
     return step[:size].reshape(-1, 2)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from afa.arrays import FloatArray, Image
+from afa.arrays import FloatArray, Image, IntArray
 from afa.face.geometry import resample
 from afa.media.frames import Frame
 from afa.motion.template.compiled import kernel
@@ -22,6 +22,12 @@ class Crop(NamedTuple):
     pyramid: list[Image]  # float32, each level half the size of the one before
     to_crop: FloatArray  # from the picture, 3×3
     to_picture: FloatArray
+    picture_size: tuple[int, int]
+
+    @property
+    def zoom(self) -> float:
+        """Pixels of the crop per pixel of the picture."""
+        return float(np.hypot(*self.to_crop[0, :2]))
 
 
 def crop_face(frame: Frame, to_crop: FloatArray) -> Crop:
@@ -29,7 +35,29 @@ def crop_face(frame: Frame, to_crop: FloatArray) -> Crop:
     pyramid: list[Image] = [resample(luma, to_crop @ to_picture, SIZE).astype(np.float32)]
     for _ in range(LEVELS - 1):
         pyramid.append(cv2.pyrDown(pyramid[-1]))
-    return Crop(pyramid, to_crop, np.linalg.inv(to_crop))
+    return Crop(pyramid, to_crop, _inverse(to_crop), frame.size)
+
+
+@kernel
+def _inverse(similarity: FloatArray) -> FloatArray:
+    (cos, _, x), (sin, _, y) = similarity[0], similarity[1]
+    cos, sin = cos / (cos * cos + sin * sin), sin / (cos * cos + sin * sin)
+    return np.array(((cos, sin, -cos * x - sin * y), (-sin, cos, sin * x - cos * y), (0.0, 0.0, 1.0)))
+
+
+@kernel
+def in_picture(
+    to_picture: FloatArray, size: tuple[int, int], nodes: FloatArray, triangles: IntArray
+) -> FloatArray:
+    """1 for each triangle with at least two corners inside the picture, else 0."""
+    placed = carry(to_picture, nodes)
+    inside = np.empty(len(triangles), np.float32)
+    for t in range(len(triangles)):
+        corners = 0
+        for node in triangles[t]:
+            corners += 0 <= placed[node, 0] < size[0] and 0 <= placed[node, 1] < size[1]
+        inside[t] = corners >= 2
+    return inside
 
 
 @kernel

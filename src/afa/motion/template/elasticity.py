@@ -51,7 +51,6 @@ def add_prior(
     nodes: FloatArray,
     prior: float,
     damping: float,
-    yield_px: float,
 ) -> None:
     """Add a pseudo-Huber cost on what no view of the face explains, and a quadratic one on the step."""
     members, weights, stiffness, views = skin
@@ -69,7 +68,7 @@ def add_prior(
         for i in range(size):
             strain_x += weights[term, i] * unexplained[members[term, i], 0]
             strain_y += weights[term, i] * unexplained[members[term, i], 1]
-        resistance = prior / np.sqrt(1 + (strain_x**2 + strain_y**2) / yield_px**2)
+        resistance = prior / np.sqrt(1 + (strain_x**2 + strain_y**2) / YIELD_PX**2)
         for i in range(size):
             node = members[term, i]
             across, down = weights[term, i] * stiffness[term, 0], weights[term, i] * stiffness[term, 1]

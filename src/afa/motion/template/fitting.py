@@ -9,13 +9,14 @@ from afa.motion.template.crop import Crop
 from afa.motion.template.matching import shift_step
 from afa.motion.template.template import Springs, Stage, Template
 
+# docs/tracker.md says how these and the other constants of the fit were chosen.
 ONWARD_COARSE = Stage(3, 0.0, 100.0, 30.0)
-ONWARD = Stage(2, 0.0, 40.0, 24.0)
-HOME = [Stage(1, 10.0, 10.0, 8.0), Stage(0, 10.0, 3.0, 6.0)]
+ONWARD = Stage(2, 0.0, 20.0, 24.0)
+HOME = [Stage(1, 11.0, 20.0, 8.0), Stage(0, 10.0, 6.0, 6.5)]
 SETTLE = [Stage(2, 5.0, 20.0, 12.0), Stage(1, 10.0, 10.0, 8.0)]
 JUDGED_LEVEL = 1
 SHIFT_STEPS, ONWARD_STEPS = 8, 4  # at most
-SHIFT_DONE_PX, ONWARD_DONE_PX = 1.0, 1.5
+SHIFT_DONE_PX, ONWARD_DONE_PX = 1.0, 2.5
 
 
 class Fit(NamedTuple):
@@ -55,7 +56,7 @@ def home(template: Template, crop: Crop, nodes: FloatArray, springs: Springs, *,
 
 
 def judge(template: Template, crop: Crop, nodes: FloatArray) -> Fit:
-    grey = template.grey(crop, nodes, JUDGED_LEVEL)
+    grey, remembered = template.grey(crop, nodes, JUDGED_LEVEL), template.reference[JUDGED_LEVEL].grey
     return Fit(
-        crop, nodes, grey, template.correlation(grey, template.reference[JUDGED_LEVEL].grey, JUDGED_LEVEL)
+        crop, nodes, grey, template.correlation(grey, remembered, JUDGED_LEVEL, template.usable(crop, nodes))
     )

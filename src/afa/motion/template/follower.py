@@ -11,19 +11,18 @@ from afa.face.mean_face import MEAN_MESH
 from afa.face.mesh import refine_lids
 from afa.face.pose import rotation_between, turn_degrees
 from afa.media.frames import Frame
-from afa.motion.template import visibility
+from afa.motion.template import lids
 from afa.motion.template.crop import STANDARD_NODES, carry, crop_face, fit_similarity
 from afa.motion.template.fitting import JUDGED_LEVEL, Fit, judge, onward
-from afa.motion.template.guard import Guard
+from afa.motion.template.guard import GOOD_LIKENESS, SURE_LIKENESS, Guard
 from afa.motion.template.identity import SAME_PERSON, Gallery
-from afa.motion.template.lids import LidSearch
 from afa.motion.template.reference import Reference, shape_for_marks
 from afa.motion.template.template import Template
-from afa.motion.template.topology import PARTS, nodes_on
+from afa.motion.template.topology import ON_LIDS, PART_OF_NODE, PARTS, nodes_on
+from afa.motion.template.visibility import HIDDEN_BELOW, MAX_TURN_DEGREES, Visibility
 
 MOMENTUM = np.float32(0.5)  # the share of the last frame's movement that is expected again
-CONTINUOUS = 0.9  # two frames of one shot correlate better than this in some part; two people do not
-SURE_LIKENESS = 0.8  # the face is still there, even if the mesh does not see it
+CONTINUOUS = 0.9  # two frames of one shot correlate better than this, part by part; two people do not
 _VIEW_EVERY = 45  # frames between the views that are remembered
 
 
@@ -39,32 +38,29 @@ class Follower:
     """One person's template, and where it last lay. `sighting` is None while the face is lost."""
 
     def __init__(self, frame: Frame, mesh: FloatArray | None, marks: FloatArray | None = None) -> None:
-        """Begin at a face's mesh, at a person's marks, or both. With no mesh nothing guards the template."""
+        """Begin at a face's mesh, at a person's marks, or both. Without a mesh there is no guard."""
+        self._guarded, self.marked = mesh is not None, marks is not None
         if marks is None:
             assert mesh is not None
-            rgb = frame.rgb()
-            self.reference = Reference(frame.number, nodes_on(refine_lids(rgb, mesh)), mark_face(rgb, mesh))
+            shape, marks = nodes_on(refine_lids(frame.rgb(), mesh)), mark_face(frame.rgb(), mesh)
         else:
-            self.reference = Reference(frame.number, shape_for_marks(marks, mesh), marks)
-        shape = self.reference.shape
-        nodes = shape[:, :2].astype(np.float32)
-        crop = crop_face(frame, fit_similarity(nodes, STANDARD_NODES))
-        depth = shape[:, 2] * np.hypot(*crop.to_crop[0, :2])
-        self._template = Template(crop, np.column_stack([carry(crop.to_crop, nodes), depth]))
-        self._lids = LidSearch(self._template)
-        self._guarded = mesh is not None
+            shape = shape_for_marks(marks, mesh)
         if mesh is None:
             mesh = carry(fit_similarity(nodes_on(MEAN_MESH), shape), MEAN_MESH)
-        self._guard = Guard(self._template, crop, mesh)
-        self._first = judge(self._template, crop, self._template.nodes)
-        self._gallery = Gallery(self._template, self._first)
+        self.reference = Reference(frame.number, shape, marks)
         self.sighting: Sighting | None = None
+        self._learn(frame, shape, mesh)
         self.restart(frame)
 
     @property
     def square(self) -> Square:
         """Around the face, where it was last seen."""
         return self._guard.square(self._last.fit.crop)
+
+    @property
+    def began_covered(self) -> bool:
+        """True once it is plain that the reference frame showed a hand, and not the part beneath it."""
+        return not self.marked and self._visibility.reference_was_covered
 
     def restart(self, frame: Frame) -> None:
         """Go on from the reference frame, which is `frame`."""
@@ -78,25 +74,18 @@ class Follower:
         crop = crop_face(frame, fit_similarity(expected, self._template.nodes))
         nodes = carry(crop.to_crop @ fit_similarity(last.nodes, expected), last.nodes)
         nodes = onward(self._template, last.fit, crop, nodes)
-        fit = self._guard.fit(
-            crop, self._lids(crop, nodes, 130 * len(last.fit.grey) / (float(last.fit.grey.sum()) + 1))
-        )
-        in_view = True
-        if self._guard.is_due(fit):
+        fit = self._guard.fit(crop, self._lids(crop, nodes, last.fit.grey))
+        continues = self._continues(fit)
+        if self._guard.is_due(fit) or not continues:
             mesh = self._guard.look(frame, crop) if self._guarded else None
             fit = self._guard.correct(fit, mesh)
+            same = continues or self._continues(fit) or self._gallery.resemblance(fit, last.fit) > SAME_PERSON
+            if not (same and self._in_view(fit, mesh)):
+                self.lose()
+                return
             if mesh is not None:
-                in_view = faces_camera(mesh, visibility.MAX_TURN_DEGREES)
-            else:
-                in_view = np.median(fit.likeness) > (
-                    SURE_LIKENESS if self._guarded else visibility.HIDDEN_BELOW
-                )
-        if in_view and (
-            self._continues(last.fit, fit) or self._gallery.resemblance(fit, last.fit) > SAME_PERSON
-        ):
-            self._accept(frame, fit)
-        else:
-            self.lose()
+                fit = self._with_open_eyes(frame, fit, mesh)
+        self._accept(frame, fit)
 
     def lose(self) -> None:
         self._gallery.remember(self._last.fit)
@@ -114,18 +103,50 @@ class Follower:
         """Take up a lost face again, from the fit that `try_on` gave for this mesh."""
         self._accept(frame, self._guard.correct(fit, mesh))
 
-    def _continues(self, last: Fit, fit: Fit) -> bool:
-        return bool(np.sort(self._template.correlation(last.grey, fit.grey, JUDGED_LEVEL))[-2] > CONTINUOUS)
+    def _learn(self, frame: Frame, shape: FloatArray, mesh: FloatArray) -> None:
+        """Make the template from a frame, on which the nodes and their depth are `shape`."""
+        nodes = shape[:, :2].astype(np.float32)
+        crop = crop_face(frame, fit_similarity(nodes, STANDARD_NODES))
+        self._template = Template(
+            crop, np.column_stack([carry(crop.to_crop, nodes), shape[:, 2] * crop.zoom])
+        )
+        self._first = judge(self._template, crop, self._template.nodes)
+        self._lids = lids.LidSearch(self._template)
+        self._guard = Guard(self._template, crop, mesh)
+        self._gallery = Gallery(self._template, self._first)
+        self._visibility = Visibility(self._template, self._first)
+
+    def _with_open_eyes(self, frame: Frame, fit: Fit, mesh: FloatArray) -> Fit:
+        """Learn the face anew if learned in a blink: a template can shut its eyes but not open them."""
+        shut = lids.opening(self._template.nodes).mean()
+        if self.marked or shut > lids.SHUT_PX or not self._last.confidence.all():
+            return fit
+        if lids.opening(carry(fit.crop.to_crop, nodes_on(mesh))).mean() < shut + lids.OPENED_PX:
+            return fit
+        shape = nodes_on(refine_lids(frame.rgb(), mesh))
+        trusted = (fit.likeness > GOOD_LIKENESS)[PART_OF_NODE] & ~ON_LIDS
+        shape[trusted, :2] = carry(fit.crop.to_picture, fit.nodes)[trusted]
+        self._learn(frame, shape, mesh)
+        return self._first
+
+    def _continues(self, fit: Fit) -> bool:
+        """Two parts must look as they did on the last frame; one, while a hand is passing over the others."""
+        alike = self._template.correlation(self._last.fit.grey, fit.grey, JUDGED_LEVEL) > CONTINUOUS
+        return bool(np.count_nonzero(alike) >= (2 if self._last.confidence.all() else 1))
+
+    def _in_view(self, fit: Fit, mesh: FloatArray | None) -> bool:
+        if mesh is not None:
+            return faces_camera(mesh, MAX_TURN_DEGREES)
+        return bool(np.median(fit.likeness) > (SURE_LIKENESS if self._guarded else HIDDEN_BELOW))
 
     def _accept(self, frame: Frame, fit: Fit) -> None:
-        nodes = carry(fit.crop.to_picture, fit.nodes)
-        before = self.sighting
+        nodes, before = carry(fit.crop.to_picture, fit.nodes), self.sighting
         self._velocity = nodes - (before.nodes if before else nodes)
-        trusted = before.confidence if before else np.ones(len(PARTS))
-        self._last = self.sighting = Sighting(
-            nodes, visibility.confidence(fit.likeness, trusted, nodes, frame.size), fit
-        )
-        if frame.number % _VIEW_EVERY == 0 and self._last.confidence.all():
+        earlier = before.confidence if before else np.ones(len(PARTS))
+        confidence = self._visibility.confidence(fit, nodes, frame.size, earlier)
+        self._last: Sighting = Sighting(nodes, confidence, fit)
+        self.sighting = self._last
+        if frame.number % _VIEW_EVERY == 0 and confidence.all():
             self._gallery.remember(fit)
 
 

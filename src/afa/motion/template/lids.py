@@ -4,16 +4,34 @@ import numpy as np
 
 from afa.arrays import FloatArray
 from afa.motion.template.crop import Crop
-from afa.motion.template.samples import Samples, read_grey
+from afa.motion.template.samples import Samples, gain, read_grey
 from afa.motion.template.template import Template
 from afa.motion.template.topology import LOWER_LIDS, NODE_COUNT, TRIANGLES, UPPER_LIDS, nodes_at
 
 LEVEL = 1
-OPENINGS_PX = np.array([1.5, 4, 6.5, 9, 11.5, 14], np.float32)  # the mean face's eyes are 13 px open
-MARGIN = 0.85  # another opening must cost less than this share of the present one's cost
-SCALE = 20.0
-FOLD = 0.3
-_FOLDS = nodes_at(29, 28)
+OPENINGS_PX = np.array([1.5, 4, 6.5, 9, 11.5, 14], np.float32)  # the mean face's eyes are 12 px open
+SHUT_PX = 7.5  # the open eyes of the real clips have 9 to 13.5
+OPENED_PX = 3.0  # more than the mesh's jitter
+MARGIN = 0.7  # another opening must cost less than this share of the present one's cost
+SCALE = 20.0  # of the Cauchy loss, in grey levels
+FOLD = 0.3  # the share of the lid's movement that the fold above it follows
+
+
+def _closing() -> FloatArray:
+    """For each eye, how the nodes (flattened) move as its upper lid drops by one pixel."""
+    movement = np.zeros((2, NODE_COUNT, 2), np.float32)
+    for eye, (lid, fold) in enumerate(zip(UPPER_LIDS, nodes_at(29, 28), strict=True)):
+        movement[eye, lid, 1], movement[eye, fold, 1] = 1, FOLD
+    return movement.reshape(2, -1)
+
+
+_CLOSING = _closing()
+_GAP = (np.eye(NODE_COUNT)[LOWER_LIDS] - np.eye(NODE_COUNT)[UPPER_LIDS]).mean(axis=1, dtype=np.float32)
+
+
+def opening(nodes: FloatArray) -> FloatArray:
+    """The height of the right eye and of the left, for nodes in the crop."""
+    return _GAP @ nodes[:, 1]
 
 
 class LidSearch:
@@ -38,20 +56,13 @@ class LidSearch:
         self._remembered = template.reference[LEVEL].grey[both]
         self._eye_of_sample = np.repeat(np.eye(2, dtype=np.float32), [len(at) for at in taken], axis=0)
 
-    def __call__(self, crop: Crop, nodes: FloatArray, gain: float) -> FloatArray:
-        """The nodes with each upper lid where it matches best. `gain` evens out the crop's exposure."""
-        opening = (nodes[LOWER_LIDS, 1] - nodes[UPPER_LIDS, 1]).mean(axis=1)
-        drop = (opening - OPENINGS_PX[:, None])[..., None]
-        trials = np.repeat(nodes[None], 1 + len(OPENINGS_PX), axis=0)
-        trials[1:, UPPER_LIDS, 1] += drop
-        trials[1:, _FOLDS, 1] += FOLD * drop
+    def __call__(self, crop: Crop, nodes: FloatArray, recent: FloatArray) -> FloatArray:
+        """The nodes with each upper lid where it matches best. A `recent` reading gives the exposure."""
+        drops = np.zeros((1 + len(OPENINGS_PX), 2), np.float32)
+        drops[1:] = opening(nodes) - OPENINGS_PX[:, None]
+        trials = nodes + (drops @ _CLOSING).reshape(len(drops), -1, 2)
         grey = read_grey(crop.pyramid[LEVEL], trials.reshape(-1, 2), self._triangles, self._samples, 0.0, 0.0)
-        squared = (gain * grey.reshape(len(trials), -1) - self._remembered) ** 2
-        cost = np.log1p(squared / SCALE**2) @ self._eye_of_sample
+        misses = (float(gain(recent)) * grey.reshape(len(trials), -1) - self._remembered) / SCALE
+        cost = np.log1p(misses * misses) @ self._eye_of_sample
         cost[0] *= MARGIN
-        nodes = nodes.copy()
-        for eye, best in enumerate(cost.argmin(axis=0)):
-            if best:
-                nodes[UPPER_LIDS[eye]] = trials[best, UPPER_LIDS[eye]]
-                nodes[_FOLDS[eye]] = trials[best, _FOLDS[eye]]
-        return nodes
+        return nodes + (drops[cost.argmin(axis=0), (0, 1)] @ _CLOSING).reshape(-1, 2)

@@ -9,9 +9,9 @@ from afa.face.mesh import faces_in, square_around
 from afa.media.frames import Frame
 
 LEVELS = 3  # of tiles, which find a face down to about a fortieth of the picture's width
-GLANCE_FRAMES = 5  # between comparisons of the thumbnail, while some face is followed
-ROUTINE_FRAMES = 30  # between searches of one tile, while nothing much changes
-URGENT_SHARE = 0.1  # of a tile, which has changed outside the known faces: it is searched at once
+GLANCE_FRAMES = 6  # between comparisons of the thumbnail, while some face is followed
+ROUTINE_FRAMES = 60  # between searches of one tile, while nothing much changes
+URGENT_SHARE = 0.06  # of a tile, which has changed outside the known faces: it is searched at once
 CUT_SHARE = 0.4  # of the picture, between two glances: every tile is searched
 _CHANGE_GREY = 20  # well above sensor noise
 _THUMBNAIL_PX = 96
@@ -48,7 +48,7 @@ class Lookout:
             self._cut_at = frame.number
             return self._search_all(frame, known)
         changed = (np.abs(self._thumbnail - self._searched_as) > _CHANGE_GREY) & self._regions & elsewhere
-        shares = np.count_nonzero(changed, axis=(1, 2)) / self._areas
+        shares = np.array([np.count_nonzero(cells) for cells in changed]) / self._areas
         idle = frame.number - self._searched_at
         if shares.max() < URGENT_SHARE and idle.min() < (ROUTINE_FRAMES if known else GLANCE_FRAMES):
             return []

@@ -1,10 +1,15 @@
 """The data term of the fit: how far the picture under the nodes differs from a remembered appearance."""
 
+from typing import Any
+
 import numpy as np
 
 from afa.arrays import FloatArray, IntArray
 from afa.motion.template.compiled import kernel
 from afa.motion.template.samples import Appearance, Samples
+
+EDGE_NOISE = 0.03  # the variance of a residual grows by this times slope²: no edge is matched exactly
+DISTRUST = 50.0  # a triangle's weight is divided by 1 + this times its mean loss squared
 
 
 @kernel
@@ -17,7 +22,7 @@ def residuals(
     """
     starts, u, v, _ = samples
     one, sharpness = np.float32(1), np.float32(1 / (3 * scale) ** 2)
-    gain = np.float32(130 * len(grey) / (grey.sum() + 1))
+    gain = np.float32(known.grey.sum() / (grey.sum() + 1))
     residual = np.empty_like(grey)
     weight = np.empty_like(grey)
     for s in range(len(grey)):
@@ -50,53 +55,49 @@ def add_data_term(
     nodes: FloatArray,
     triangles: IntArray,
     samples: Samples,
+    usable: FloatArray,
     scale: float,
-    edge_noise: float,
-    distrust: float,
 ) -> None:
     """Add one Gauss-Newton step's equations, with Cauchy weights.
 
-    The noise grows with the slope, as `1 + edge_noise * slope²`, because an edge is never matched exactly.
     A triangle counts less the more it has shrunk or fails to match: otherwise the lips stick together.
     """
     starts, u, v, zoom = samples
     _, _, slope_x, slope_y = known
-    one, sharpness, growth = np.float32(1), np.float32(1 / scale**2), np.float32(edge_noise / zoom)
+    one, sharpness, growth = np.float32(1), np.float32(1 / scale**2), np.float32(EDGE_NOISE / zoom)
     weight, loss = np.empty_like(residual), np.empty_like(residual)
     for s in range(len(residual)):
         precision = one / (one + growth * (slope_x[s] * slope_x[s] + slope_y[s] * slope_y[s]))
         inlier = one / (one + sharpness * precision * residual[s] * residual[s])
         weight[s], loss[s] = precision * inlier, one - inlier
-    # Sums over a triangle, in the remembered picture's axes: for each pair of corners the slopes' products
-    # xx, xy and yy, and for each corner the pull in x and y.
-    products, pull = np.empty((6, 3), np.float32), np.empty((3, 2), np.float32)
     for t in range(len(triangles)):
-        if starts[t] == starts[t + 1]:
+        if starts[t] == starts[t + 1] or not usable[t]:
             continue
-        products[:], pull[:], mean_loss = 0, 0, np.float32(0)
+        # Sums over the triangle, in the remembered picture's axes: for each pair of corners the products of
+        # slopes xx, xy and yy, and for each corner the pulls and the loss. Tuples stay in registers.
+        zero = np.float32(0)
+        aa = ab = ac = bb = bc = cc = (zero, zero, zero)
+        on_a = on_b = on_c = (zero, zero, zero)
         for s in range(starts[t], starts[t + 1]):
             a, b, c = one - u[s] - v[s], u[s], v[s]
             wx, wy = weight[s] * slope_x[s], weight[s] * slope_y[s]
-            xx, xy, yy = wx * slope_x[s], wx * slope_y[s], wy * slope_y[s]
-            for pair, share in enumerate((a * a, a * b, a * c, b * b, b * c, c * c)):
-                products[pair, 0] += share * xx
-                products[pair, 1] += share * xy
-                products[pair, 2] += share * yy
-            for corner, share in enumerate((a, b, c)):
-                pull[corner, 0] -= share * residual[s] * wx
-                pull[corner, 1] -= share * residual[s] * wy
-            mean_loss += loss[s]
-        mean_loss /= np.float32(starts[t + 1] - starts[t])
+            slopes = wx * slope_x[s], wx * slope_y[s], wy * slope_y[s]
+            aa, ab, ac = _add(aa, a * a, slopes), _add(ab, a * b, slopes), _add(ac, a * c, slopes)
+            bb, bc, cc = _add(bb, b * b, slopes), _add(bc, b * c, slopes), _add(cc, c * c, slopes)
+            pulls = -residual[s] * wx, -residual[s] * wy, loss[s]
+            on_a, on_b, on_c = _add(on_a, a, pulls), _add(on_b, b, pulls), _add(on_c, c, pulls)
+        products, pull = (aa, ab, ac, bb, bc, cc), (on_a, on_b, on_c)
+        mean_loss = (on_a[2] + on_b[2] + on_c[2]) / np.float32(starts[t + 1] - starts[t])
         ax, bx, ay, by, area_ratio = _slope_map(known.nodes, nodes, triangles[t], zoom)
-        trust = min(area_ratio, 1) / (1 + distrust * mean_loss**2)
+        trust = min(area_ratio, 1) / (1 + DISTRUST * mean_loss**2)
         pair = 0
         for first in range(3):
             at = 2 * triangles[t, first]
-            force[at // 2, 0] += trust * (ax * pull[first, 0] + bx * pull[first, 1])
-            force[at // 2, 1] += trust * (ay * pull[first, 0] + by * pull[first, 1])
+            force[at // 2, 0] += trust * (ax * pull[first][0] + bx * pull[first][1])
+            force[at // 2, 1] += trust * (ay * pull[first][0] + by * pull[first][1])
             for second in range(first, 3):
                 apart = 2 * triangles[t, second] - at
-                sxx, sxy, syy = products[pair, 0], products[pair, 1], products[pair, 2]
+                sxx, sxy, syy = products[pair]
                 mixed = trust * (ax * ay * sxx + (ax * by + bx * ay) * sxy + bx * by * syy)
                 band[at, apart] += trust * (ax * ax * sxx + 2 * ax * bx * sxy + bx * bx * syy)
                 band[at + 1, apart] += trust * (ay * ay * sxx + 2 * ay * by * sxy + by * by * syy)
@@ -104,6 +105,11 @@ def add_data_term(
                 if apart:
                     band[at + 1, apart - 1] += mixed
                 pair += 1
+
+
+@kernel
+def _add(total: Any, share: Any, terms: Any) -> Any:
+    return total[0] + share * terms[0], total[1] + share * terms[1], total[2] + share * terms[2]
 
 
 @kernel
@@ -131,23 +137,29 @@ def _slope_map(
 
 
 @kernel
-def covariances(grey: FloatArray, remembered: FloatArray, starts: IntArray) -> FloatArray:
-    """For each triangle the sums of seen × remembered, seen² and remembered², about their means there."""
-    sums = np.zeros((len(starts) - 1, 3), np.float32)
-    for t in range(len(sums)):
+def correlations(one: FloatArray, other: FloatArray, starts: IntArray, membership: FloatArray) -> FloatArray:
+    """The correlation of two readings, each triangle about its own mean, in groups of triangles.
+
+    `membership` (triangles, groups) weighs each triangle in each group.
+    """
+    sums = np.zeros((3, membership.shape[1]))
+    for t in range(len(membership)):
         x = y = xy = xx = yy = 0.0
         for s in range(starts[t], starts[t + 1]):
-            a, b = np.float64(grey[s]), np.float64(remembered[s])
+            a, b = np.float64(one[s]), np.float64(other[s])
             x, y, xy, xx, yy = x + a, y + b, xy + a * b, xx + a * a, yy + b * b
         count = max(float(starts[t + 1] - starts[t]), 1.0)
-        sums[t, 0], sums[t, 1], sums[t, 2] = xy - x * y / count, xx - x * x / count, yy - y * y / count
-    return sums
+        for group, weight in enumerate(membership[t]):
+            sums[0, group] += weight * (xy - x * y / count)
+            sums[1, group] += weight * (xx - x * x / count)
+            sums[2, group] += weight * (yy - y * y / count)
+    return (sums[0] / np.sqrt(np.abs(sums[1] * sums[2]) + 1e-6)).astype(np.float32)
 
 
 @kernel
 def shift_step(grey: FloatArray, known: Appearance, scale: float) -> FloatArray:
     """One Gauss-Newton step for a shift of the whole face, in pixels of the level."""
-    gain = 130 * len(grey) / (grey.sum() + 1)
+    gain = known.grey.sum() / (grey.sum() + 1)
     xx = yy = 1.0
     xy = pull_x = pull_y = 0.0
     for s in range(len(grey)):

@@ -8,7 +8,7 @@ from afa.arrays import FloatArray, Image, IntArray
 from afa.motion.template.compiled import kernel
 from afa.motion.template.topology import ON_LIDS, ON_LIPS, TRIANGLES
 
-COUNTS = [9000, 3000, 1000, 300]  # at most, on each level of the pyramid
+COUNTS = (9000, 3000, 1000, 300)  # at most, on each level of the pyramid
 # Lids and lips are small and move most, so their pixels are taken more readily.
 _PREFERENCE = np.where((ON_LIDS | ON_LIPS)[TRIANGLES].sum(axis=1) >= 1, 2.5, 1.0)
 
@@ -109,15 +109,21 @@ def read_grey(
 
 
 @kernel
+def gain(grey: FloatArray) -> float:
+    """The factor that brings a reading to a mean of 130, so that exposure does not matter."""
+    return 130 * len(grey) / (grey.sum() + 1)
+
+
+@kernel
 def read_appearance(image: Image, nodes: FloatArray, triangles: IntArray, samples: Samples) -> Appearance:
-    """The grey levels and their slopes, scaled to a mean of 130 so that exposure does not matter."""
+    """The grey levels and their slopes, at the standard exposure."""
     grey = read_grey(image, nodes, triangles, samples, 0.0, 0.0)
     slope_x = read_grey(image, nodes, triangles, samples, 1.0, 0.0)
     slope_y = read_grey(image, nodes, triangles, samples, 0.0, 1.0)
     left = read_grey(image, nodes, triangles, samples, -1.0, 0.0)
     above = read_grey(image, nodes, triangles, samples, 0.0, -1.0)
-    gain = np.float32(130 * len(grey) / (grey.sum() + 1))
+    factor = np.float32(gain(grey))
     for s in range(len(grey)):
-        grey[s] *= gain
-        slope_x[s], slope_y[s] = (slope_x[s] - left[s]) * gain / 2, (slope_y[s] - above[s]) * gain / 2
+        grey[s] *= factor
+        slope_x[s], slope_y[s] = (slope_x[s] - left[s]) * factor / 2, (slope_y[s] - above[s]) * factor / 2
     return Appearance(nodes.copy(), grey, slope_x, slope_y)

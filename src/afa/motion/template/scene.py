@@ -50,10 +50,13 @@ class Scene:
         self.retracted = []
         for face in self._followed():
             face.follower.follow(frame)
+            if face.follower.began_covered:
+                self._start_over(face, frame)
         if self._marked and self._marked.reference.frame == frame.number:
             self._marked.restart(frame)
         self._part_doubles(frame)
-        self._take_up_lost(frame)
+        self._look_where_lost(frame)
+        self._review_newcomers(frame)
         if self._lookout is None or self._lookout.size != frame.size:
             self._lookout = Lookout(frame)
         elif frame.number % GLANCE_FRAMES and self._followed():
@@ -77,6 +80,13 @@ class Scene:
                     sightings[face.id] = sighting
         return sightings
 
+    def _start_over(self, face: _Face, frame: Frame) -> None:
+        """Give up a template that was made of a hand."""
+        if not self._retract(face, frame):
+            self._faces.remove(face)
+        if (mesh := face_near(frame.rgb(), face.follower.square)) is not None:
+            self._meet(frame, mesh)
+
     def _part_doubles(self, frame: Frame) -> None:
         """Where two templates lie on one face, the one that fits worse has lost its own."""
         for pair in combinations(self._followed(), 2):
@@ -86,25 +96,26 @@ class Scene:
                 if not self._retract(worse, frame):
                     worse.follower.lose()
 
-    def _take_up_lost(self, frame: Frame) -> None:
+    def _look_where_lost(self, frame: Frame) -> None:
         for face in self._lost():
-            if frame.number - face.last_seen <= _LINGER_FRAMES and not face.follower.sighting:
-                square = face.follower.square
-                if not any(is_same_face(square, other.follower.square) for other in self._followed()):
-                    if (mesh := face_near(frame.rgb(), square)) is not None:
-                        self._meet(frame, mesh)
+            if face.follower.sighting or frame.number - face.last_seen > _LINGER_FRAMES:
+                continue
+            square = face.follower.square
+            taken = any(is_same_face(square, other.follower.square) for other in self._followed())
+            if not taken and (mesh := face_near(frame.rgb(), square)) is not None:
+                self._meet(frame, mesh)
+
+    def _review_newcomers(self, frame: Frame) -> None:
         for face in self._followed():
             first = face.follower.reference.frame
-            if 0 < frame.number - first < PROBATION_FRAMES and (frame.number - first) % _RETRY_FRAMES == 0:
-                # Two faces that were ever seen together are two people.
-                if earlier := [other for other in self._lost() if other.last_seen < first]:
-                    mesh = face_near(frame.rgb(), face.follower.square)
-                    if (
-                        mesh is not None
-                        and _recognise(frame, mesh, earlier)
-                        and not self._retract(face, frame)
-                    ):
-                        face.follower.lose()
+            age = frame.number - first
+            if face.follower is self._marked or not 0 < age < PROBATION_FRAMES or age % _RETRY_FRAMES:
+                continue
+            # Two faces that were ever seen together are two people.
+            earlier = [other for other in self._lost() if other.last_seen < first]
+            mesh = face_near(frame.rgb(), face.follower.square) if earlier else None
+            if mesh is not None and _recognise(frame, mesh, earlier):
+                self._retract(face, frame)
 
     def _meet(self, frame: Frame, mesh: FloatArray) -> None:
         if (

@@ -62,8 +62,13 @@ def follow_sequence(
 
 def track_sequence(frames: Iterable[Frame], marks: FloatArray | None = None) -> Track:
     """A track with a row for every frame. Safe to call from several threads at once."""
+    return track_of(follow_sequence(frames, marks))
+
+
+def track_of(followed: Iterable[tuple[Frame, Follower]]) -> Track:
+    """What `follow_sequence` yields, gathered into a track."""
     numbers, nodes, confidence = [], [], []
-    for frame, follower in follow_sequence(frames, marks):
+    for frame, follower in followed:
         sighting = follower.sighting
         numbers.append(frame.number)
         nodes.append(sighting.nodes if sighting else np.full((NODE_COUNT, 2), np.nan))

@@ -5,15 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from afa.arrays import FloatArray
-from afa.motion.template import banded, elasticity
-from afa.motion.template.crop import Crop
+from afa.motion.template import banded
+from afa.motion.template.crop import Crop, in_picture
 from afa.motion.template.elasticity import add_prior, add_springs, make_skin
-from afa.motion.template.matching import add_data_term, covariances, residuals
+from afa.motion.template.matching import add_data_term, correlations, residuals
 from afa.motion.template.samples import Appearance, choose_samples, read_appearance, read_grey
 from afa.motion.template.topology import PART_OF_NODE, PARTS, TRIANGLES
-
-EDGE_NOISE = 0.04
-DISTRUST = 50.0
 
 _PART_OF_TRIANGLE = (PART_OF_NODE[TRIANGLES, None] == np.arange(len(PARTS))).mean(axis=1, dtype=np.float32)
 
@@ -37,6 +34,7 @@ class Template:
 
     def __init__(self, crop: Crop, shape: FloatArray) -> None:
         self.nodes = np.ascontiguousarray(shape[:, :2], np.float32)
+        self._learned = in_picture(crop.to_picture, crop.picture_size, self.nodes, TRIANGLES)
         self.skin = make_skin(shape)
         self.samples = [choose_samples(image, self.nodes, level) for level, image in enumerate(crop.pyramid)]
         self.reference = [self.appearance(crop, self.nodes, level) for level in range(len(crop.pyramid))]
@@ -60,14 +58,19 @@ class Template:
         band, force = banded.empty_system()
         residual = residuals(self.grey(crop, nodes, stage.level), known, TRIANGLES, samples, stage.scale)
         add_data_term(
-            band, force, residual, known, nodes, TRIANGLES, samples, stage.scale, EDGE_NOISE, DISTRUST
+            band, force, residual, known, nodes, TRIANGLES, samples, self.usable(crop, nodes), stage.scale
         )
-        add_prior(band, force, self.skin, nodes, stage.prior, stage.damping, elasticity.YIELD_PX)
+        add_prior(band, force, self.skin, nodes, stage.prior, stage.damping)
         add_springs(band, force, nodes, *(springs or (nodes, np.zeros(len(nodes), np.float32))))
         return banded.solve(band, force)
 
-    def correlation(self, one: FloatArray, other: FloatArray, level: int) -> FloatArray:
+    def correlation(
+        self, one: FloatArray, other: FloatArray, level: int, usable: FloatArray | None = None
+    ) -> FloatArray:
         """For each of `PARTS`, how alike two readings of a level's samples are within their triangles."""
-        sums = covariances(one, other, self.samples[level].starts)
-        shared, own, others = sums.T @ _PART_OF_TRIANGLE
-        return shared / np.sqrt(np.abs(own * others) + 1e-6)
+        membership = _PART_OF_TRIANGLE if usable is None else _PART_OF_TRIANGLE * usable[:, None]
+        return correlations(one, other, self.samples[level].starts, membership)
+
+    def usable(self, crop: Crop, nodes: FloatArray) -> FloatArray:
+        """1 for each triangle that is in the picture, and was in the reference frame's."""
+        return self._learned * in_picture(crop.to_picture, crop.picture_size, nodes, TRIANGLES)

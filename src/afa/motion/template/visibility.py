@@ -1,25 +1,54 @@
-"""Which parts of a face were measured, and how far to trust each."""
+"""Which parts of a face were measured, and how far to trust each.
+
+A part may stop matching its template because something covers it, or because of a strong expression. Its
+symmetry tells the two apart: a grimace mostly keeps it, and a hand does not.
+"""
 
 import numpy as np
 
 from afa.arrays import FloatArray
-from afa.motion.template.topology import FEATURES, PART_OF_NODE, PARTS
+from afa.motion.template.fitting import Fit
+from afa.motion.template.template import Template
+from afa.motion.template.topology import FEATURES, MIRROR_NODE, PART_OF_NODE, PARTS
 
-# On the real clips, a part under a hand has a likeness below the first, and a bare one rarely does.
+# From the real clips. Under a hand, likeness is below 0.4 and symmetry below 0.5; bare, one is higher.
 HIDDEN_BELOW, SEEN_ABOVE = 0.42, 0.55
+SYMMETRIC, LOPSIDED = 0.7, 0.35
+UNRELATED = 0.2  # a likeness that no symmetry redeems, as of a mask
 MAX_TURN_DEGREES = 55  # beyond this the nose hides the far eye
+OVERHANG_PX = 14  # of the crop: a lip's thickness. So far past the picture's edge, the rest of it places it
+_SYMMETRY_LEVEL = 2
 
 
-def confidence(
-    likeness: FloatArray, before: FloatArray, nodes: FloatArray, size: tuple[int, int]
-) -> FloatArray:
-    """For each part its likeness, or 0 where it is covered or leaves the picture.
+class Visibility:
+    def __init__(self, template: Template, first: Fit) -> None:
+        self._template = template
+        self._began_lopsided = self._symmetry(first) < LOPSIDED
+        self.reference_was_covered = False
 
-    `before` is the last frame's confidence: a hidden part needs a better likeness to count again.
-    """
-    seen = likeness > np.where(before > 0, HIDDEN_BELOW, SEEN_ABOVE)
-    outside = (np.abs(nodes[FEATURES] * 2 + 1 - size) > size).any(axis=1)
-    if outside.any():
-        seen[PART_OF_NODE[FEATURES][outside]] = False
-    # One part alone cannot tell the head's movement from its own.
-    return likeness * seen if seen.sum() >= 2 else np.zeros(len(PARTS), np.float32)
+    def confidence(
+        self, fit: Fit, nodes: FloatArray, size: tuple[int, int], before: FloatArray
+    ) -> FloatArray:
+        """For each part its likeness, or 0 where it is covered or has left the picture.
+
+        `nodes` are in the picture. `before` is the last frame's confidence: a hidden part needs a better
+        likeness to count again.
+        """
+        seen = fit.likeness > np.where(before > 0, HIDDEN_BELOW, SEEN_ABOVE)
+        if not seen.all():
+            bare = ~seen & (self._symmetry(fit) > SYMMETRIC)
+            self.reference_was_covered |= bool((bare & self._began_lopsided).any())
+            seen |= bare & (fit.likeness > UNRELATED)
+        if nodes.min() < 0 or nodes[:, 0].max() > size[0] or nodes[:, 1].max() > size[1]:
+            beyond = np.maximum(-nodes[FEATURES], nodes[FEATURES] - size).max(axis=1)
+            seen[PART_OF_NODE[FEATURES][beyond * fit.crop.zoom > OVERHANG_PX]] = False
+        # One part alone cannot tell the head's movement from its own.
+        return fit.likeness * seen if np.count_nonzero(seen) >= 2 else np.zeros(len(PARTS), np.float32)
+
+    def _symmetry(self, fit: Fit) -> FloatArray:
+        """Each part's correlation with its mirror image."""
+        own, mirrored = (
+            self._template.grey(fit.crop, nodes, _SYMMETRY_LEVEL)
+            for nodes in (fit.nodes, fit.nodes[MIRROR_NODE])
+        )
+        return self._template.correlation(own, mirrored, _SYMMETRY_LEVEL)

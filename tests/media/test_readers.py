@@ -1,0 +1,152 @@
+"""The readers give upright frames with their own times, or say what is wrong with the file."""
+
+from fractions import Fraction
+
+import av
+import numpy as np
+import PIL.Image
+import pytest
+
+from afa.errors import InputError
+from afa.face.geometry import transform
+from afa.media.frames import pictures_in, read_frames
+from afa.media.pictures import read_picture
+from afa.media.video import TruncatedError, read_video
+
+SPOT = (20.5, 10.5)
+
+
+def card(width=96, height=64):
+    """Grey, with a bright square centred on SPOT."""
+    picture = np.full((height, width, 3), 60, np.uint8)
+    picture[7:15, 17:25] = 220
+    return picture
+
+
+def spot_in(grey):
+    down, across = np.nonzero(grey > 140)
+    return across.mean(), down.mean()
+
+
+def write(path, pictures, *, times_ms=None, pix_fmt="yuv420p", rotation=0, aspect=None, **options):
+    with av.open(path, "w", options=options) as container:
+        stream = container.add_stream("libx264", 25, {"crf": "10", "bf": "0"})
+        stream.height, stream.width = pictures[0].shape[:2]
+        stream.pix_fmt = pix_fmt
+        stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
+        if rotation:
+            stream.set_display_rotation(rotation)
+        if aspect:
+            stream.codec_context.sample_aspect_ratio = aspect
+        for at, picture in enumerate(pictures):
+            frame = av.VideoFrame.from_ndarray(picture, format="rgb24")
+            frame.pts, frame.time_base = times_ms[at] if times_ms else 40 * at, Fraction(1, 1000)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def assert_upright(frame):
+    luma, to_picture = frame.luma()
+    assert frame.size == (96, 64)
+    assert frame.rgb().shape == (64, 96, 3)
+    assert spot_in(frame.grey()) == pytest.approx(SPOT, abs=0.1)
+    assert spot_in(frame.rgb()[..., 1]) == pytest.approx(SPOT, abs=0.1)
+    assert transform(to_picture, np.array([spot_in(luma)]))[0] == pytest.approx(SPOT, abs=0.1)
+    assert int(frame.grey()[40, 60]) == pytest.approx(60, abs=3)
+
+
+@pytest.mark.parametrize("quarters", [0, 1, 2, 3])
+def test_a_rotation_tag_is_honoured(tmp_path, quarters):
+    stored = np.rot90(card(), -quarters).copy()
+    assert_upright(next(read_video(write(tmp_path / "a.mp4", [stored], rotation=90 * quarters))))
+
+
+def test_pixels_are_made_square(tmp_path):
+    squeezed = np.full((64, 48, 3), 60, np.uint8)
+    squeezed[7:15, 8:13] = 220  # columns 16 to 25 once they are twice as wide
+    assert_upright(next(read_video(write(tmp_path / "a.mp4", [squeezed], aspect=Fraction(2)))))
+
+
+def test_ten_bits_are_scaled_to_eight(tmp_path):
+    assert_upright(next(read_video(write(tmp_path / "a.mp4", [card()], pix_fmt="yuv420p10le"))))
+
+
+def test_each_frame_has_its_own_time(tmp_path):
+    times_ms = [500, 508, 516, 700, 733, 1500]
+    frames = list(read_video(write(tmp_path / "a.mkv", [card()] * 6, times_ms=times_ms)))
+    assert [frame.number for frame in frames] == [1, 2, 3, 4, 5, 6]
+    assert [frame.time_s for frame in frames] == pytest.approx([0, 0.008, 0.016, 0.2, 0.233, 1])
+
+
+@pytest.mark.parametrize(("name", "options"), [("a.mp4", {"movflags": "faststart"}), ("a.mkv", {})])
+def test_a_truncated_video_gives_its_good_frames_and_then_raises(tmp_path, name, options):
+    noise = np.random.default_rng(0).integers(0, 255, (50, 64, 96, 3), np.uint8)
+    path = write(tmp_path / name, list(noise), **options)
+    assert len(list(read_video(path))) == 50
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    frames = []
+    with pytest.raises(TruncatedError):
+        frames.extend(read_video(path))
+    assert 20 < len(frames) < 30
+
+
+def test_sound_alone_is_refused(tmp_path):
+    with av.open(tmp_path / "a.mp4", "w") as container:
+        stream = container.add_stream("aac", 8000, layout="mono")
+        silence = av.AudioFrame.from_ndarray(np.zeros((1, 4096), np.float32), "fltp", "mono")
+        silence.sample_rate = 8000
+        container.mux([*stream.encode(silence), *stream.encode()])
+    with pytest.raises(InputError, match="no video stream"):
+        next(read_video(tmp_path / "a.mp4"))
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.png"])
+@pytest.mark.parametrize("content", [b"", b"some words", None])
+def test_an_empty_foreign_or_missing_file_is_named(tmp_path, name, content):
+    if content is not None:
+        (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=name):
+        next(read_frames([tmp_path / name])).grey()
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("list.m3u8", "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{}\n#EXT-X-ENDLIST\n"),
+        ("list.ffconcat", "ffconcat version 1.0\nfile part.ts\n"),
+    ],
+)
+def test_a_playlist_opens_nothing(tmp_path, monkeypatch, name, text):
+    monkeypatch.chdir(tmp_path)
+    part = write(tmp_path / "part.ts", [card()] * 5)
+    (tmp_path / name).write_text(text.format(part))
+    with av.open(str(tmp_path / name)) as unguarded:
+        assert len(list(unguarded.decode(video=0))) == 5
+    with pytest.raises(InputError):
+        next(read_video(tmp_path / name))
+
+
+def test_a_picture_is_turned_as_its_exif_tag_says(tmp_path):
+    exif = PIL.Image.Exif()
+    exif[0x0112] = 6  # to be turned clockwise
+    PIL.Image.fromarray(np.rot90(card())).save(tmp_path / "a.jpg", exif=exif, quality=95)
+    assert_upright(next(read_frames([tmp_path / "a.jpg"])))
+
+
+def test_sixteen_bits_are_scaled_and_not_clipped(tmp_path):
+    PIL.Image.fromarray(card()[..., 0].astype(np.uint16) * 257).save(tmp_path / "a.png")
+    assert np.array_equal(read_picture(tmp_path / "a.png"), card()[..., 0])
+
+
+def test_frames_are_in_natural_order_without_hidden_files(tmp_path):
+    for name in ("10.png", "9.png", "._9.png", "notes.txt", "1.PNG"):
+        (tmp_path / name).touch()
+    assert [path.name for path in pictures_in(tmp_path)] == ["1.PNG", "9.png", "10.png"]
+
+
+def test_a_span_of_frames_keeps_their_numbers(tmp_path):
+    path = write(tmp_path / "a.mp4", [card()] * 5)
+    assert [frame.number for frame in read_frames([path], 2, 4)] == [2, 3, 4]
+    with pytest.raises(InputError, match="only 5"):
+        list(read_frames([path], 2, 9))
