@@ -20,6 +20,7 @@ phantom: {}  # see studies/phantom.yaml
 shards: 12  # on a cluster, the sequences are measured in this many submissions
 
 alignment:
+  transform: affine  # as in paper A; paper B also has `perspective`
   per_frame: true  # map every frame by its tracked anchors; false uses the first frame's map for all
 
 tracker:  # Lucas-Kanade, as printed
@@ -27,7 +28,14 @@ tracker:  # Lucas-Kanade, as printed
   levels: 5
   max_displacement_px: 100  # between two frames; a point that jumps further is lost
 
-methods: [points_dfa]
+furrows:
+  threshold: 0.5  # grey levels by which a line must differ from the first frame, in a face of mean 128
+
+# Paper A's method, paper B's three modules with either classifier, and our fusion of them.
+methods: [points_dfa, points_hmm, flow_dfa, flow_hmm, furrows_dfa, furrows_hmm, fused]
+# What the unit model learns from: `truth` (true levels where a corpus has them, else its codes) or `codes`.
+# With null, none is trained.
+unit_model: truth
 
 analysis:
   seed: 0
@@ -39,7 +47,14 @@ analysis:
   random_splits: 100  # repeats of that split, for the spread of each figure
   folds: 5  # of the cross-validation by person
   resamples: 1000  # of people, for each interval
-  min_cases_for_kappa: 10
+  min_cases_for_kappa: 10  # also the fewest sequences from which the unit model learns a unit
+  eigenflows: 10  # horizontal, and as many vertical
+  furrow_ridge: 0.01  # share of the mean variance that the furrows' discriminant adds to each variable
+  hmm:
+    states: 3
+    iterations: 4  # of Baum-Welch
+    own_share: 0.2  # of a state's covariance; the rest is pooled over the classes
+    ridge: 0.05
 
 # A code belongs to a class if it has the `required` units and no `forbidden` one. The `strict` rule also
 # refuses any other unit of the region that is not `tolerated`. Set a class to null to drop it.

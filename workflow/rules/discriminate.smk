@@ -6,3 +6,13 @@ rule discriminate:
         STUDY.pattern("discriminate"),
     run:
         step(rule, wildcards)
+
+
+rule grade:
+    """Train the unit model, test it by person, and time each display with it."""
+    input:
+        needs("grade"),
+    output:
+        STUDY.pattern("grade"),
+    run:
+        step(rule, wildcards)

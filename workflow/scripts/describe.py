@@ -19,6 +19,8 @@ def run(job: Job, study: Study) -> None:
         "marking": attempt(lambda: marking_reliability(tracks)),
         "excluded": [
             {"sequence": row["sequence"], "subject": row["subject"], "cause": track}
+            # Our own tracker does without the anchors.
+            | {"method": "points, furrows" if track.startswith("the anchors") else "all"}
             for row, track in zip(rows, tracks, strict=True)
             if isinstance(track, str)
         ],

@@ -1,17 +1,18 @@
 """Train and test every method in one region."""
 
-from functools import cache
-
 from afa.formats.documents import write_json
 from afa.study.jobs import Job, Study
-from afa.study.measured import load_measured
+from afa.study.measured import Arrays, load_measured
 from afa.study.protocol import Protocol
 from afa.study.region import RegionAnalysis
 
 
 def run(job: Job, study: Study) -> None:
     spec = job.spec
-    load = cache(lambda output: load_measured(study.folder / output))
+
+    def load(output: str) -> Arrays | str:
+        return load_measured(study.folder / output)
+
     protocol = Protocol(**spec["analysis"])
     analysis = RegionAnalysis(
         spec["region"], spec["classes"], protocol, spec["corpus"], spec.get("test_on"), load

@@ -1,12 +1,12 @@
 """Draw the papers' pictures from this corpus."""
 
-import zipfile
 from functools import partial
 
-from afa.atomic import replacing
+from afa.formats.documents import write_bundle
 from afa.report.faces import Example, paper_figures
+from afa.report.modules import module_figures
 from afa.study.jobs import Job, Study
-from afa.study.measured import frames_of, load_measured
+from afa.study.measured import Arrays, frames_of, load_measured
 
 
 def run(job: Job, study: Study) -> None:
@@ -17,7 +17,13 @@ def run(job: Job, study: Study) -> None:
         if not isinstance(track := load_measured(study.folder / output), str):
             # A figure is handed the frames only of a face that may be shown.
             frames = partial(frames_of, tracking[output], study) if row["shown"] else None
-            examples.append(Example(row["subject"], row["facs"], row["labels"], track, frames))
-    with replacing(study.folder / job.output) as path, zipfile.ZipFile(path, "w") as archive:
-        for name, picture in paper_figures(examples, job.spec["classes"], job.spec["faces"]):
-            archive.writestr(zipfile.ZipInfo(name), picture)
+            followed = partial(_followed, study, row["measured"].get("follow"))
+            examples.append(Example(row["subject"], row["facs"], row["labels"], track, followed, frames))
+    faces = job.spec["faces"]
+    figures = [*paper_figures(examples, job.spec["classes"], faces), *module_figures(examples, faces)]
+    write_bundle(study.folder / job.output, dict(figures))
+
+
+def _followed(study: Study, output: str | None) -> Arrays | None:
+    arrays = output and load_measured(study.folder / output)
+    return arrays if isinstance(arrays, dict) else None

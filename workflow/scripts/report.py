@@ -1,10 +1,10 @@
 """Publish the results under their plain names."""
 
-import zipfile
+import json
 
 from afa.atomic import replacing
 from afa.errors import AfaError
-from afa.formats.documents import json_text, read_json, write_json
+from afa.formats.documents import json_text, read_bundle, read_json, write_json
 from afa.report.study import exclusions_file, study_files
 from afa.study import folder
 from afa.study.jobs import Job, Study
@@ -13,13 +13,14 @@ from afa.study.results import gather
 
 def run(job: Job, study: Study) -> None:
     spec = job.spec
-    results = gather(spec, lambda output: read_json(study.folder / output))
+    model = read_bundle(study.folder / spec["graded"]) if spec["graded"] else {}
+    graded = json.loads(model.pop("graded.json", b"null"))
+    results = gather(spec, lambda output: read_json(study.folder / output), graded)
     failure = results.why_nothing_was_analysed()
     if failure:
         files = exclusions_file(results)
     else:
-        with zipfile.ZipFile(study.folder / spec["illustrated"]) as archive:
-            files = study_files(results, {name: archive.read(name) for name in archive.namelist()})
+        files = study_files(results, read_bundle(study.folder / spec["illustrated"])) | model
         for name in ("provenance", "summary", "metrics"):
             files[f"{name}.json"] = json_text(getattr(results, name)).encode()
 

@@ -1,5 +1,6 @@
-"""Mark, align and track one sequence."""
+"""Mark, align and track one sequence, and find its furrows."""
 
+from afa.face.alignment import AlignmentSettings
 from afa.motion.points import TrackerSettings
 from afa.pipeline.sequence import measure_sequence
 from afa.study.jobs import Job, Study
@@ -9,7 +10,10 @@ from afa.study.measured import Arrays, measure_into, open_sequence
 def run(job: Job, study: Study) -> None:
     def measure() -> Arrays:
         frames, marks = open_sequence(job, study)
-        tracker = TrackerSettings(**job.spec["tracker"])
-        return measure_sequence(frames, marks, tracker, per_frame=job.spec["alignment"]["per_frame"])
+        alignment, tracker = (
+            AlignmentSettings(**job.spec["alignment"]),
+            TrackerSettings(**job.spec["tracker"]),
+        )
+        return measure_sequence(frames, marks, alignment, tracker, job.spec["furrows"]["threshold"])
 
     measure_into(job, study, measure)

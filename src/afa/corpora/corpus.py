@@ -25,6 +25,7 @@ class Sequence:
     facs_2: str | None = None
     marks_2: Path | Literal["automatic"] | None = None
     coded_units: tuple[int, ...] | None = None  # None if every unit was looked for
+    truth: Path | None = None  # a rendered sequence's true levels
     traits: dict[str, str] = field(default_factory=dict)
 
 

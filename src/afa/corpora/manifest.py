@@ -42,7 +42,11 @@ def read_manifest(path: Path) -> Corpus:
         sequences.append(with_row(Sequence(name, subject), row, path.parent, faults, where))
     faults.raise_any(path)
     # Only a renderer knows the true points, and rendered corpora keep them in truth/.
-    rendered = all((path.parent / "truth" / f"{s.files[0].stem}.npz").exists() for s in sequences)
+    truths = [path.absolute().parent / "truth" / f"{sequence.files[0].stem}.npz" for sequence in sequences]
+    if rendered := all(truth.exists() for truth in truths):
+        sequences = [
+            replace(sequence, truth=truth) for sequence, truth in zip(sequences, truths, strict=True)
+        ]
     return Corpus(
         f"{path.absolute().parent.name}/{path.name}", "rendered" if rendered else "recorded", sequences
     )

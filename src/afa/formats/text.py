@@ -1,5 +1,6 @@
 """Reading the text files that people write."""
 
+import logging
 from pathlib import Path
 
 from afa.errors import InputError
@@ -21,4 +22,5 @@ def read_text(path: Path, *, max_megabytes: int = 1) -> str:
     from bs4.dammit import UnicodeDammit  # `afa code` seldom reads text, and starts sooner without it
 
     content = read_bytes(path, max_megabytes=max_megabytes)
+    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of an empty file
     return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""

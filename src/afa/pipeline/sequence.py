@@ -1,4 +1,4 @@
-"""The papers' measurement of one sequence: map it to the standard face and track its points."""
+"""The papers' measurement of one sequence: map it to the standard face, track its points, find its furrows."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -10,12 +10,22 @@ from numpy.typing import NDArray
 
 from afa.arrays import FloatArray, Image
 from afa.errors import InputError
-from afa.face.alignment import STANDARD_TO_CANVAS, affine_to_standard, aligned_picture
+from afa.face.alignment import (
+    CANVAS_ORIGIN,
+    STANDARD_TO_CANVAS,
+    STEADY_PLACES,
+    STEADY_POINTS,
+    AlignmentSettings,
+    affine_to_standard,
+    aligned_picture,
+    perspective_between,
+)
 from afa.face.geometry import transform
 from afa.face.marking import mark
 from afa.face.points import ANCHORS, NAMES
 from afa.face.standard import STANDARD_ANCHORS
 from afa.media.frames import Frame
+from afa.motion.furrows import STANDARD_TO_WINDOW, WINDOW_SIZE, FurrowDetector, block_means
 from afa.motion.points import TrackerSettings, follow
 
 # Lucas-Kanade reports success on almost anything, so the anchors are also judged by what they hold.
@@ -23,59 +33,94 @@ _MAX_DISTORTION = 1.6  # of their triangle since the first frame: one way's stre
 _MIN_LIKENESS = 0.3  # correlation of the aligned eyes and nose with the first frame's
 _MIDFACE_SIZE = (36, 24)
 _STANDARD_TO_MIDFACE = np.array([[0.25, 0, 17.5], [0, 0.25, 5], [0, 0, 1]])
+_CANVAS_TO_STANDARD = np.linalg.inv(STANDARD_TO_CANVAS)
 
 
 class Tracked(NamedTuple):
     """One frame's measurement."""
 
     frame: Frame
-    picture: Image  # through the first frame's map to the standard face, on the canvas
-    points: FloatArray  # on that picture
     image_points: FloatArray
+    to_standard: FloatArray  # from the picture
+    face: Image  # aligned, in the window of afa.motion.furrows
 
 
 def measure_sequence(
-    frames: Iterator[Frame], marks: list[FloatArray | None], settings: TrackerSettings, *, per_frame: bool
+    frames: Iterator[Frame],
+    marks: list[FloatArray | None],
+    alignment: AlignmentSettings,
+    tracker: TrackerSettings,
+    furrow_threshold: float,
 ) -> dict[str, NDArray[Any]]:
-    """The points in the picture and on the standard face, each (frames, 40, 2), with times and marks.
+    """The points in the picture and on the standard face, each (frames, 40, 2), with furrows, times and marks.
 
     `marks` has the points of one marker or two, None standing for automatic ones. The first are tracked.
     """
     first = next(frames)
     marked = [mark(first.rgb()) if points is None else points for points in marks]
-    measured = [(t.frame.time_s, t.image_points) for t in track(chain([first], frames), marked[0], settings)]
+    measured, furrows = [], None
+    for seen in track(chain([first], frames), marked[0], alignment, tracker):
+        furrows = furrows or FurrowDetector(seen.face, furrow_threshold)
+        measured.append(
+            (seen.frame.time_s, seen.image_points, seen.to_standard, block_means(furrows(seen.face)))
+        )
     if len(measured) < 2:
         raise InputError("there is one frame only, and movement needs two")
-    time_s, image_points = map(np.array, zip(*measured, strict=True))
+    time_s, image_points, to_standard, furrow_means = map(np.array, zip(*measured, strict=True))
     return {
         "time_s": time_s,
         "size": np.array(first.grey().shape[::-1]),
         "image_points": image_points,
-        "aligned": transform(affine_to_standard(image_points if per_frame else marked[0]), image_points),
+        "to_standard": to_standard,
+        "aligned": transform(to_standard, image_points),
+        "furrows": furrow_means.astype(np.float32),
+        "furrow_threshold": np.array(furrow_threshold),
         "marked_automatically": np.array(marks[0] is None),
         **dict(zip(("marks", "marks_2"), marked, strict=False)),
     }
 
 
-def track(frames: Iterable[Frame], marks: FloatArray, settings: TrackerSettings) -> Iterator[Tracked]:
+def track(
+    frames: Iterable[Frame], marks: FloatArray, alignment: AlignmentSettings, tracker: TrackerSettings
+) -> Iterator[Tracked]:
     """Follow the first frame's `marks` through the frames. Losing an anchor is an InputError."""
-    to_standard = affine_to_standard(marks)
-    to_canvas = STANDARD_TO_CANVAS @ to_standard
-    points, previous = transform(to_canvas, marks), None
+    first_map = affine_to_standard(marks)
+    to_canvas = STANDARD_TO_CANVAS @ first_map
+    from_canvas = np.linalg.inv(to_canvas)
+    start = transform(to_canvas, marks)
+    if alignment.transform == "perspective":
+        start = np.vstack([start, STEADY_PLACES + CANVAS_ORIGIN])
+    points, previous = start.copy(), None
     for frame in frames:
         grey = frame.grey()
-        picture = aligned_picture(grey, to_standard)
+        picture = aligned_picture(grey, first_map)
         if previous is None:
             first_midface = _midface(picture, points)
         else:
-            points = follow(previous, picture, points, settings)
-        image_points = transform(np.linalg.inv(to_canvas), points)
+            points = follow(previous, picture, points, tracker)
+        image_points = transform(from_canvas, points)
         outside = ((image_points < -0.5) | (image_points > np.array(grey.shape[::-1]) - 0.5)).any(axis=1)
         points[outside] = image_points[outside] = np.nan
         if cause := _anchor_fault(picture, points, first_midface):
             raise InputError(f"the anchors are lost at frame {frame.number}: {cause}")
-        yield Tracked(frame, picture, points, image_points)
+        to_standard = _canvas_to_standard(points, start, alignment)
+        face = cv2.warpPerspective(
+            picture, STANDARD_TO_WINDOW @ to_standard, WINDOW_SIZE, borderMode=cv2.BORDER_REPLICATE
+        )
+        yield Tracked(frame, image_points[: len(marks)], to_standard @ to_canvas, face)
         previous = picture
+
+
+def _canvas_to_standard(points: FloatArray, start: FloatArray, alignment: AlignmentSettings) -> FloatArray:
+    if not alignment.per_frame:
+        return _CANVAS_TO_STANDARD
+    if alignment.transform == "affine":
+        return affine_to_standard(points)
+    steady = np.r_[STEADY_POINTS, len(NAMES) : len(points)]
+    return (
+        perspective_between(points[steady] - CANVAS_ORIGIN, start[steady] - CANVAS_ORIGIN)
+        @ _CANVAS_TO_STANDARD
+    )
 
 
 def _midface(picture: Image, points: FloatArray) -> Image:

@@ -6,12 +6,16 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from afa.arrays import FloatArray, Labels
+from afa.arrays import FloatArray, IntArray, Labels
 from afa.errors import UnavailableError
 from afa.statistics.canonical import canonical, rank
 
 Covariance = Literal["canonical", "pooled", "full"]
 Priors = Literal["equal", "observed"]
+
+
+def log_priors(counts: IntArray, priors: Priors) -> FloatArray:
+    return np.log(counts if priors == "observed" else np.ones(len(counts)))
 
 
 class GaussianDiscriminant(ClassifierMixin, BaseEstimator):
@@ -23,23 +27,28 @@ class GaussianDiscriminant(ClassifierMixin, BaseEstimator):
       than there are variables, which the paper's own mouth classes did not have;
     - "canonical": one for each class, of the canonical scores. A class with too few samples even for that
       takes the pooled one.
+
+    `ridge` steadies the canonical functions of variables that are nearly collinear; see `canonical`.
     """
 
-    def __init__(self, covariance: Covariance = "canonical", priors: Priors = "equal") -> None:
+    def __init__(
+        self, covariance: Covariance = "canonical", priors: Priors = "equal", ridge: float = 0
+    ) -> None:
         self.covariance = covariance
         self.priors = priors
+        self.ridge = ridge
 
     def fit(self, values: FloatArray, labels: Labels) -> Self:
         """`values` has shape (samples, variables)."""
         self.classes_, counts = np.unique(labels, return_counts=True)
-        self.canonical_ = canonical(values, labels)
+        self.canonical_ = canonical(values, labels, ridge=self.ridge)
         groups = [self._project(values[labels == name]) for name in self.classes_]
         self.means_ = np.array([group.mean(axis=0) for group in groups])
         covariances = [
             self._covariance(name, group) for name, group in zip(self.classes_, groups, strict=True)
         ]
         self.whiteners_ = np.linalg.inv(np.linalg.cholesky(np.array(covariances)))
-        self.log_priors_ = np.log(counts if self.priors == "observed" else np.ones(len(counts)))
+        self.log_priors_ = log_priors(counts, self.priors)
         return self
 
     def _project(self, values: FloatArray) -> FloatArray:

@@ -7,15 +7,14 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from afa.report.canvas import COLOURS, panels, png
+from afa.report.modules import eigenflows_figure
 from afa.study.results import Document, Results
 
 
 def charts(results: Results) -> Iterator[tuple[str, bytes]]:
     regions = results.metrics["methods"].get("points_dfa", {})
     scores = {
-        region: found["points_dfa"]
-        for region, found in results.canonical_scores.items()
-        if "points_dfa" in found
+        region: found["canonical"] for region, found in results.for_figures.items() if "canonical" in found
     }
     tested = {region: result["by_subject"] for region, result in regions.items() if result["by_subject"]["n"]}
     repeated = {region: r for region, r in regions.items() if "test_kappa" in r.get("random_splits", {})}
@@ -24,6 +23,13 @@ def charts(results: Results) -> Iterator[tuple[str, bytes]]:
         yield "canonical.png", png(_canonical(scores, regions), faces)
     if tested:
         yield "confusion.png", png(_confusion(tested), faces)
+    components = {
+        region: np.array(found["eigenflows"]["components"])
+        for region, found in results.for_figures.items()
+        if "eigenflows" in found and region != "smile"
+    }
+    if components:
+        yield "eigenflows.png", png(eigenflows_figure(components), faces)
     if repeated:
         yield (
             "random_splits.png",

@@ -58,6 +58,7 @@ class Example(NamedTuple):
     facs: str | None
     labels: dict[str, str | None]  # by region
     track: Arrays
+    followed: Callable[[], Arrays | None]  # by our own tracker
     frames: Callable[[], Iterator[Frame]] | None  # None unless the face may be shown
 
     @property
@@ -142,7 +143,7 @@ def _classes(examples: list[Example], classes: dict[str, list[str]]) -> Figure |
     return figure
 
 
-def _view_around(points: FloatArray) -> tuple[float, ...]:
+def view_around(points: FloatArray) -> tuple[float, ...]:
     low, high = np.nanmin(points.reshape(-1, 2), axis=0), np.nanmax(points.reshape(-1, 2), axis=0)
     (x, y), reach = (low + high) / 2, 0.75 * (high - low).max()
     return x - reach, x + reach, y + 1.15 * reach, y - 1.15 * reach
@@ -158,7 +159,7 @@ def _alignment(examples: list[Example]) -> Figure:
     aligned = None if picture is None else aligned_picture(picture, affine_to_standard(marks))
     figure, (before, standard, after) = panels(1, 3, (3.0, 3.6))
     for panel, title, points, shown, view in (
-        (before, "First frame", marks, picture, _view_around(marks)),
+        (before, "First frame", marks, picture, view_around(marks)),
         (standard, "Standard face", STANDARD_FACE, None, FACE_VIEW),
         (after, "After the affine map", example.track["aligned"][0], aligned, FACE_VIEW),
     ):
@@ -184,7 +185,7 @@ def _trajectories(examples: list[Example]) -> Figure:
     chosen = sorted({0, len(points) // 2, len(points) - 1})
     figure, axes = panels(1, len(chosen), (3.0, 3.6))
     for panel, at, picture in zip(axes, chosen, example.pictures(*chosen), strict=True):
-        _draw_trails(panel, points[: at + 1], draw_face(panel, points[at], picture, _view_around(points)))
+        _draw_trails(panel, points[: at + 1], draw_face(panel, points[at], picture, view_around(points)))
         panel.set_title(
             f"Frame {at + 1}" + (f": AU {example.facs}" if at == chosen[-1] and example.facs else "")
         )

@@ -20,6 +20,10 @@ def decimals(values: Iterable[float]) -> str:
     return ", ".join(map(decimal, values))
 
 
+def signed(value: float) -> str:
+    return ("+" if rounded(value) > 0 else "") + decimal(value).replace("-", "−")
+
+
 def small(value: float) -> str:
     """With at least one figure that is not zero."""
     return decimal(value, next((places for places in range(2, 9) if value >= 10**-places), 9))
@@ -49,3 +53,10 @@ def figure(found: Document, key: str, show: Callable[[float], str] = decimal) ->
         return reason(found, key)
     bounds = found.get(f"{key}_interval")
     return show(found[key]) + (f" [{show(bounds[0])}, {show(bounds[1])}]" if bounds else "")
+
+
+def brief(score: Document) -> str:
+    """A kappa and its accuracy for a table's cell, or counts if there are too few for a kappa."""
+    if score["kappa"] is not None:
+        return f"{figure(score, 'kappa')}, {percent(score['accuracy'])}"
+    return f"{round(score['accuracy'] * score['n'])} of {score['n']} right" if score["n"] else "none"

@@ -46,7 +46,7 @@ def _page(results: Results, figures: dict[str, bytes], tables: dict[str, Rows]) 
         name: getattr(numbers, name) for name in ("decimal", "small", "percent", "p_value")
     }
     environment.tests["unavailable"] = lambda value: isinstance(value, numbers.Unavailable)
-    environment.globals |= {"figure": numbers.figure, "percent": numbers.percent}
+    environment.globals |= {name: getattr(numbers, name) for name in ("figure", "percent", "signed", "brief")}
     return environment.get_template("study.html").render(
         results=results,
         metrics=results.metrics,

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from statistics import median
 
 from afa.facs.classes import NO_ACTION
 from afa.study.results import Document, Results
@@ -115,6 +116,34 @@ def spread_rows(results: Results) -> Iterator[Document]:
                 yield {"method": method, "region": region, "figure": name} | spread
 
 
+def method_rows(results: Results) -> Iterator[Document]:
+    for method, region, result in results_by_method(results):
+        paired = result.get("paired", {})
+        low, high = paired.get("kappa_difference_interval") or (None, None)
+        row = {"method": method, "region": region} | {
+            key: result["by_subject"][key] for key in ("n", "accuracy", "kappa")
+        }
+        yield row | {
+            "against": paired.get("against"),
+            "difference": paired.get("kappa_difference"),
+            "low": low,
+            "high": high,
+        }
+
+
+def unit_rows(results: Results) -> Iterator[Document]:
+    for part in SETS:
+        for unit, row in results.metrics.get("units", {}).get(part, {}).get("by_unit", {}).items():
+            own = [
+                timing for timing in results.timings if (timing["set"], timing["unit"]) == (part, int(unit))
+            ]
+            row = {"faces": faces_of(results, part), "set": part, "unit": f"AU {unit}"} | row
+            for name in ("onset_s", "apex_s", "speed_per_s"):
+                values = [timing[name] for timing in own if timing.get(name) is not None]
+                row[f"median_{name}"] = median(values) if values else None
+            yield row
+
+
 def commonest_causes(results: Results) -> Iterator[Document]:
     """Why sequences were left out of single regions, the commonest cause first."""
     methods: dict[tuple[str, str, str], Counter[str]] = {}
@@ -136,11 +165,19 @@ def all_tables(results: Results) -> dict[str, Rows]:
         for region, result in as_printed.items()
     }
     tables |= {
+        f"paper_b_table{number}_{region}": confusion_rows(results, result)
+        for number, region in enumerate(("brow", "eye", "mouth"), 1)
+        if (result := results.metrics["methods"].get("points_hmm", {}).get(region))
+    }
+    tables |= {
+        "methods": method_rows(results),
+        "units": unit_rows(results),
+        "timing": ({"faces": faces_of(results, row["set"])} | row for row in results.timings),
         "agreement": agreement_rows(results),
         "kappa": (
-            {"analysis": f"{region} {method}", "kappa": result["by_subject"]["kappa"]}
-            for method, region, result in results_by_method(results)
-            if result["by_subject"]["kappa"] is not None
+            {"analysis": f"{row['region']} {row['method']}", "kappa": row["kappa"]}
+            for row in method_rows(results)
+            if row["kappa"] is not None
         ),
         "classes": class_rows(results),
         "groups": group_rows(results),

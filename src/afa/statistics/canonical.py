@@ -74,8 +74,11 @@ class Canonical:
         return _f((1 - root) / root * denominator_df / (p * q), p * q, denominator_df)
 
 
-def canonical(values: FloatArray, labels: Labels) -> Canonical:
-    """Fit the canonical functions to `values` (samples, variables)."""
+def canonical(values: FloatArray, labels: Labels, *, ridge: float = 0) -> Canonical:
+    """Fit the canonical functions to `values` (samples, variables).
+
+    `ridge` adds that share of the mean within-class variance to every variable. The tests hold only without.
+    """
     names, member, counts = np.unique(labels, return_inverse=True, return_counts=True)
     if len(names) < 2:
         raise UnavailableError("a discriminant needs two classes to train on")
@@ -85,7 +88,7 @@ def canonical(values: FloatArray, labels: Labels) -> Canonical:
     kept = spread > _RANK_TOLERANCE * spread[0]
     if not kept.any():
         raise UnavailableError("the samples of each class do not vary")
-    whiten = directions[kept].T / spread[kept]
+    whiten = directions[kept].T / np.sqrt(spread[kept] ** 2 + ridge * (spread**2).sum() / values.shape[1])
     _, separation, turn = np.linalg.svd(
         np.sqrt(counts)[:, None] * (means - centre) @ whiten, full_matrices=False
     )

@@ -17,12 +17,17 @@ from afa.study.scores import NO_SCORE, Result, Scoring, attempt, score
 
 @dataclass(frozen=True)
 class Samples:
-    """Labelled sequences and their features, which are vectors or one array of frames each."""
+    """Labelled sequences and their features, one object each: its frames, or its modules' vectors."""
 
     names: Labels
     people: Labels
     labels: Labels
     features: NDArray[Any]
+
+    @classmethod
+    def of(cls, rows: list[tuple[str, str, str, Any]]) -> "Samples":
+        names, people, labels = np.array([row[:3] for row in rows], str).reshape(-1, 3).T
+        return cls(names, people, labels, np.fromiter((row[3] for row in rows), object))
 
     def __len__(self) -> int:
         return len(self.names)
@@ -45,7 +50,7 @@ class Evaluation:
 
     @property
     def scoring(self) -> Scoring:
-        return Scoring(self.protocol.seed, self.protocol.resamples, self.protocol.min_cases_for_kappa)
+        return Scoring.of(self.protocol)
 
     def split(self, repeat: int = 0) -> tuple[Samples, Samples]:
         """The training and the test samples."""
@@ -114,7 +119,9 @@ class Evaluation:
             )
             for row in zip(*(column.tolist() for column in columns), strict=True)
         ]
-        return score(tested.labels, automatic, tested.people, self.classes, self.scoring)
+        result = score(tested.labels, automatic, tested.people, self.classes, self.scoring)
+        # Equal to the accuracy if the posteriors are calibrated.
+        return result | {"mean_posterior": float(posterior.mean())}
 
     def over_random_splits(self, of_model: Callable[[Any], dict[str, float]]) -> Result:
         """The mean and spread of each figure when the split is drawn again and again."""

@@ -14,9 +14,11 @@ Spec = dict[str, Any]  # plain values, as in JSON
 OUTPUTS = {
     "render": "corpus/{job}/sequences.csv",
     "track": "work/track/{job}.npz",
+    "follow": "work/follow/{job}.npz",
     "shard": "work/shard/{job}.done",
     "describe": "work/describe/{job}.json",
     "discriminate": "work/discriminate/{job}.json",
+    "grade": "work/grade/{job}.zip",
     "audit": "work/audit/{job}.json",
     "illustrate": "work/illustrate/{job}.zip",
     "report": "work/report/{job}.json",

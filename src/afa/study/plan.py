@@ -13,7 +13,7 @@ from afa.facs.notation import units_of
 from afa.study.digests import FileDigests, code_digest, digest
 from afa.study.folder import check_folder
 from afa.study.jobs import Job, Spec, Study, readable
-from afa.study.protocol import RegionName
+from afa.study.protocol import RegionName, measured_by
 from afa.study.settings import HOME, PHANTOM, CorpusSettings, Settings, read_yaml
 
 
@@ -40,6 +40,7 @@ class _Planner:
         self.file_digest = FileDigests(self.folder / ".snakemake" / "afa-digests.json")
         self.jobs: dict[tuple[str, str], Job] = {}
         self.by_person: dict[str, dict[Job, None]] = {}  # each person's measuring jobs, in order
+        self.read_by_methods = {measured_by(method) for method in settings.methods}
         self.renderer: dict[Path, Job] = {}  # of each phantom video
 
     def add(self, rule: str, label: str, spec: Spec, needs: list[Job], places: Spec | None = None) -> Job:
@@ -55,7 +56,6 @@ class _Planner:
         measured = {
             role: [(s, self.measure(s)) for s in corpus.sequences] for role, corpus in corpora.items()
         }
-        self.file_digest.remember()
         shard_of = self.shards()
 
         described = {
@@ -63,15 +63,18 @@ class _Planner:
         }
         analysed = {region: self.discriminate(region, measured) for region in settings.regions}
         illustrated = self.illustrate(corpora["corpus"], measured["corpus"])
+        graded = [self.grade(corpora, measured)] if settings.unit_model else []
+        self.file_digest.remember()
         audited = self.add(
             "audit", "papers", {"published": read_yaml(HOME / "config" / "published.yaml")}, []
         )
-        spec = {
+        spec: Spec = {
             "described": {role: job.output for role, job in described.items()},
             "analysed": {region: job.output for region, job in analysed.items()},
             "illustrated": illustrated.output,
             "unclassed": self.unclassed(corpora),
             "settings": settings.model_dump(mode="json", exclude={"out", "shards"}),
+            "graded": graded[0].output if graded else None,
             "audited": audited.output,
             "code": {
                 rule: code_digest(HOME / "workflow" / "scripts" / f"{rule}.py")
@@ -93,11 +96,16 @@ class _Planner:
             "report",
             "report",
             spec,
-            [*described.values(), *analysed.values(), illustrated, audited],
+            [*described.values(), *analysed.values(), *graded, illustrated, audited],
             {"keep": kept},
         )
         automatic = any(job.rule == "track" and None in job.spec["marks"] for job in self.jobs.values())
-        return Study(self.folder, self.jobs, shard_of, automatic or bool(settings.phantom.portraits))
+        return Study(
+            self.folder,
+            self.jobs,
+            shard_of,
+            automatic or "follow" in spec["code"] or bool(settings.phantom.portraits),
+        )
 
     def corpora(self, wanted: dict[str, CorpusSettings]) -> dict[str, Corpus]:
         corpora, faults = {}, []
@@ -128,7 +136,15 @@ class _Planner:
                 self.renderer[video] = job
                 truth = folder / "truth" / f"{name}.json"
                 sequences.append(
-                    Sequence(name, subject, (video,), script["facs"], marks_2=truth, traits=script["traits"])
+                    Sequence(
+                        name,
+                        subject,
+                        (video,),
+                        script["facs"],
+                        marks_2=truth,
+                        truth=truth.with_suffix(".npz"),
+                        traits=script["traits"],
+                    )
                 )
         return Corpus(PHANTOM, "rendered", sequences)
 
@@ -143,18 +159,23 @@ class _Planner:
         def content(path: Path) -> str:
             return path.name if renderer else f"{path.name} {self.file_digest(path)}"
 
-        source = {
+        source: Spec = {
             "files": digest([content(path) for path in sequence.files]),
             "first_frame": sequence.first_frame,
             "last_frame": sequence.last_frame,
             "marks": [path and content(path) for path in marks],
         }
-        places = {
+        places: Spec = {
             "files": [str(path) for path in sequence.files],
             "marks": [path and str(path) for path in marks],
         }
-        as_printed = self.settings.model_dump(mode="json", include={"alignment", "tracker"})
+        as_printed = self.settings.model_dump(mode="json", include={"alignment", "tracker", "furrows"})
         jobs = {"track": self.add("track", sequence.name, source | as_printed, needs, places)}
+        if self.settings.unit_model or "follow" in self.read_by_methods:
+            first_only = {"marks": source["marks"][:1]}, {"marks": places["marks"][:1]}
+            jobs["follow"] = self.add(
+                "follow", sequence.name, source | first_only[0], needs, places | first_only[1]
+            )
         self.by_person.setdefault(sequence.subject, {}).update(dict.fromkeys([*needs, *jobs.values()]))
         return jobs
 
@@ -200,9 +221,32 @@ class _Planner:
             spec[role] = []
             for sequence, jobs in pairs:
                 if label := self.label(sequence, region).label:
-                    spec[role].append(_case(sequence, jobs) | {"label": label})
-                    needs += jobs.values()
+                    read = {rule: job for rule, job in jobs.items() if rule in self.read_by_methods}
+                    spec[role].append(_case(sequence, read) | {"label": label})
+                    needs += read.values()
         return self.add("discriminate", region, spec, needs)
+
+    def grade(
+        self, corpora: dict[str, Corpus], measured: dict[str, list[tuple[Sequence, dict[str, Job]]]]
+    ) -> Job:
+        spec: Spec = self.settings.analysis.model_dump(
+            include={"folds", "seed", "resamples", "min_cases_for_kappa"}
+        )
+        spec |= {"name": corpora["corpus"].name, "faces": corpora["corpus"].faces}
+        needs, truths = [], {}
+        for role, pairs in measured.items():
+            spec[role] = []
+            for s, jobs in pairs:
+                if s.facs is None:
+                    continue
+                row = {"sequence": s.name, "subject": s.subject, "facs": s.facs, "coded_units": s.coded_units}
+                row |= {"first_frame": s.first_frame, "measured": jobs["follow"].output}
+                if s.truth and self.settings.unit_model == "truth":
+                    truths[f"{role} {s.name}"] = str(s.truth)
+                    row["truth"] = "rendered" if jobs["follow"].needs else self.file_digest(s.truth)
+                spec[role].append(row)
+                needs.append(jobs["follow"])
+        return self.add("grade", "units", spec, needs, truths)
 
     def unclassed(self, corpora: dict[str, Corpus]) -> list[Spec]:
         return [

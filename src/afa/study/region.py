@@ -3,20 +3,29 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache, partial, reduce
 from typing import Any
 
 import numpy as np
 
+from afa.arrays import FloatArray
 from afa.errors import InputError, UnavailableError
-from afa.recognition.discriminant import GaussianDiscriminant
-from afa.statistics.canonical import BoxM, Test, box_m
+from afa.statistics.canonical import BoxM, Test, box_m, canonical
 from afa.statistics.splits import person_folds
 from afa.study.evaluation import Evaluation, Samples
 from afa.study.measured import Arrays
-from afa.study.methods import METHODS, Method
-from afa.study.protocol import MethodName, Protocol, RegionName
-from afa.study.scores import ALWAYS_ASKED, NO_SCORE, Result, accuracy_by_group, attempt, group_of
+from afa.study.methods import METHODS
+from afa.study.protocol import MethodName, Protocol, RegionName, measured_by
+from afa.study.scores import (
+    ALWAYS_ASKED,
+    NO_SCORE,
+    Result,
+    Scoring,
+    accuracy_by_group,
+    attempt,
+    group_of,
+    kappa_difference,
+)
 
 Case = dict[str, Any]  # sequence, subject, label, traits, and `measured`: the output of each measuring rule
 Loader = Callable[[str], Arrays | str]  # an output's arrays, or why the sequence was left out
@@ -32,16 +41,22 @@ class RegionAnalysis:
     load: Loader
     excluded: list[Result] = field(default_factory=list)
     predictions: list[Result] = field(default_factory=list)
-    canonical_scores: dict[str, Result] = field(default_factory=dict)
+    for_figures: Result = field(default_factory=dict)
 
     def run(self, methods: list[MethodName]) -> Result:
-        samples = {name: self._samples(name, "corpus", self.corpus) for name in methods}
+        samples = self._samples(methods, "corpus", self.corpus)
+        tested = self._samples(methods, "test_on", self.test_on or [])
         folds = cache(partial(self._folds, list(samples.values())))
+        results = {name: self._method(name, samples[name], tested[name], folds) for name in methods}
+        scoring = Scoring.of(self.protocol)
+        for name in methods[1:]:
+            paired = partial(kappa_difference, self.predictions, name, methods[0], self.classes, scoring)
+            results[name]["paired"] = {"against": methods[0]} | attempt(paired)
         return {
-            "methods": {name: self._method(name, samples[name], folds) for name in methods},
+            "methods": results,
             "excluded": self.excluded,
             "predictions": self.predictions,
-            "canonical_scores": self.canonical_scores,
+            "for_figures": self.for_figures,
         }
 
     def _leave_out(self, method: str, role: str, sequence: str, subject: str, cause: str) -> None:
@@ -49,21 +64,19 @@ class RegionAnalysis:
             {"corpus": role, "sequence": sequence, "subject": subject, "method": method, "cause": cause}
         )
 
-    def _samples(self, name: MethodName, role: str, cases: list[Case]) -> Samples:
-        method, kept, features = METHODS[name], [], []
+    def _samples(self, methods: list[MethodName], role: str, cases: list[Case]) -> dict[MethodName, Samples]:
+        kept: dict[MethodName, list[Any]] = {name: [] for name in methods}
         for case in cases:
-            arrays = self.load(case["measured"][method.measured_by])
-            try:
-                if isinstance(arrays, str):
-                    raise InputError(arrays)
-                features.append(method.features(arrays, self.region))
-                kept.append(case)
-            except InputError as error:
-                self._leave_out(name, role, case["sequence"], case["subject"], str(error))
-        names, people, labels = (
-            np.array([c[key] for c in kept], str) for key in ("sequence", "subject", "label")
-        )
-        return Samples(names, people, labels, np.array(features))
+            outputs = {rule: self.load(output) for rule, output in case["measured"].items()}
+            for name in methods:
+                try:
+                    if isinstance(arrays := outputs[measured_by(name)], str):
+                        raise InputError(arrays)
+                    features = METHODS[name].features(arrays, self.region)
+                    kept[name].append((case["sequence"], case["subject"], case["label"], features))
+                except InputError as error:
+                    self._leave_out(name, role, case["sequence"], case["subject"], str(error))
+        return {name: Samples.of(rows) for name, rows in kept.items()}
 
     def _of_classes(self, name: str, role: str, samples: Samples, classes: list[str]) -> Samples:
         kept = np.isin(samples.labels, classes)
@@ -88,7 +101,9 @@ class RegionAnalysis:
         fold = person_folds(labels, people, folds=self.protocol.folds, seed=self.protocol.seed)
         return dict(zip(people.tolist(), fold.tolist(), strict=True))
 
-    def _method(self, name: MethodName, samples: Samples, folds: Callable[[], dict[str, int]]) -> Result:
+    def _method(
+        self, name: MethodName, samples: Samples, tested: Samples, folds: Callable[[], dict[str, int]]
+    ) -> Result:
         method, classes = METHODS[name], self._common(samples)
         counts = {label: int((samples.labels == label).sum()) for label in self.classes}
         result: Result = {"classes": classes, "class_counts": counts}
@@ -100,22 +115,32 @@ class RegionAnalysis:
             return result | {"wilks_lambda": None, "canonical_correlations": None, "unavailable": reason}
 
         def evaluate(protocol: Protocol) -> Evaluation:
-            return Evaluation(samples, classes, partial(_fit, method, protocol), folds, protocol)
+            return Evaluation(samples, classes, partial(method.fit, protocol), folds, protocol)
 
         evaluation = evaluate(self.protocol)
         scores, model = evaluation.scores()
         result |= scores
         if self.test_on is not None:
-            tested = self._of_classes(name, "test_on", self._samples(name, "test_on", self.test_on), classes)
+            tested = self._of_classes(name, "test_on", tested, classes)
             result["test_on"] = attempt(lambda: evaluation.on_unseen("test_on", tested), NO_SCORE)
         result["by_group"] = self._by_group(evaluation)
         if name.endswith("_dfa"):
             result |= self._canonical(name, model, evaluation)
             result["random_splits"] = attempt(lambda: evaluation.over_random_splits(_canonical_figures))
+        if name == "points_dfa":
             for kind, covariance in (("linear", "pooled"), ("quadratic", "full")):
                 result[kind] = evaluate(self.protocol.model_copy(update={"covariance": covariance})).scores()[
                     0
                 ]
+        if name.startswith("flow") and model is not None:
+            pca = model[0]
+            self.for_figures["eigenflows"] = {"components": pca.components_.round(5).tolist()}
+            result["eigenflows"] = {
+                "training_frames": sum(map(len, evaluation.split()[0].features)),
+                "variance_explained": dict(
+                    zip(("horizontal", "vertical"), pca.explained_.tolist(), strict=True)
+                ),
+            }
         self.predictions += [{"method": name} | row for row in evaluation.predictions]
         return result
 
@@ -135,23 +160,25 @@ class RegionAnalysis:
         stated = sorted({trait for of_case in traits for trait in of_case})
         return {trait: attempt(partial(compare, trait)) for trait in dict.fromkeys([*ALWAYS_ASKED, *stated])}
 
-    def _canonical(self, name: str, model: GaussianDiscriminant | None, evaluation: Evaluation) -> Result:
+    def _canonical(self, name: str, model: Any, evaluation: Evaluation) -> Result:
         """The statistics of the discriminant functions, on the training set as in the paper."""
         train, test = evaluation.split()
         absent: Result = {"wilks_lambda": None, "canonical_correlations": None}
         if model is None:
             return absent | {"wilks_unavailable": "the training set could not be fitted"}
-        fitted = model.canonical_
-        self.canonical_scores[name] = {
-            part: {
-                "labels": samples.labels.tolist(),
-                "scores": fitted.scores(samples.features)[:, :2].round(4).tolist(),
+        values = _vectors(model, train)
+        fitted = canonical(values, train.labels)  # without the ridge, which the tests do not allow for
+        if name == "points_dfa":
+            self.for_figures["canonical"] = {
+                part: {
+                    "labels": own.labels.tolist(),
+                    "scores": fitted.scores(_vectors(model, own))[:, :2].round(4).tolist(),
+                }
+                for part, own in (("train", train), ("test", test))
+                if len(own)
             }
-            for part, samples in (("train", train), ("test", test))
-            if len(samples)
-        }
-        if len(train) - fitted.classes < train.features.shape[1]:
-            reason = f"{len(train)} training samples are too few for {train.features.shape[1]} variables"
+        if len(train) - fitted.classes < values.shape[1]:
+            reason = f"{len(train)} training samples are too few for {values.shape[1]} variables"
             return absent | {"wilks_unavailable": reason}
         tests = zip(fitted.wilks_lambdas.tolist(), fitted.bartlett_tests(), strict=True)
         return {
@@ -162,21 +189,22 @@ class RegionAnalysis:
             "tests_assuming_independence": {
                 "rao_f": _test(fitted.rao_test()),
                 "bartlett": [{"wilks_lambda": wilks} | _test(bartlett) for wilks, bartlett in tests],
-                "box_m": attempt(lambda: _box(box_m(train.features, train.labels))),
+                "box_m": attempt(lambda: _box(box_m(values, train.labels))),
                 "box_m_of_canonical_scores": attempt(
-                    lambda: _box(box_m(fitted.scores(train.features), train.labels))
+                    lambda: _box(box_m(fitted.scores(values), train.labels))
                 ),
             },
         }
 
 
-def _fit(method: Method, protocol: Protocol, samples: Samples) -> Any:
-    return method.classifier(protocol).fit(samples.features, samples.labels)
+def _vectors(pipeline: Any, samples: Samples) -> FloatArray:
+    """What a pipeline's discriminant is given."""
+    return reduce(lambda values, step: step[1].transform(values), pipeline.steps[:-1], samples.features)
 
 
-def _canonical_figures(model: GaussianDiscriminant) -> dict[str, float]:
-    fitted = model.canonical_
-    if fitted.samples - fitted.classes < len(fitted.centre):
+def _canonical_figures(pipeline: Any) -> dict[str, float]:
+    fitted = pipeline[-1].canonical_
+    if pipeline[-1].ridge or fitted.samples - fitted.classes < len(fitted.centre):
         return {}
     correlations = {f"canonical_correlation_{at}": r for at, r in enumerate(fitted.correlations.tolist(), 1)}
     return {"wilks_lambda": float(fitted.wilks_lambdas[0])} | correlations

@@ -21,7 +21,8 @@ class Results:
     provenance: Document
     exclusions: list[Document]  # corpus, sequence, subject, facs, region, method, cause
     predictions: list[Document]
-    canonical_scores: Document  # by region, then by method
+    timings: list[Document]  # of each coded unit, by the unit model
+    for_figures: Document  # by region
     audit: Document
 
     @property
@@ -36,6 +37,11 @@ class Results:
                 for region, result in regions.items():
                     if (kappa := result.get(part, {}).get("kappa")) is not None:
                         summary.setdefault(name, {}).setdefault(method, {})[region] = round(kappa, 3)
+        units = self.metrics.get("units", {}).get("by_subject", {})
+        if figures := {
+            name: round(units[name], 3) for name in ("f1", "intensity_r") if units.get(name) is not None
+        }:
+            summary["units"] = figures
         return summary
 
     def why_nothing_was_analysed(self) -> str | None:
@@ -56,7 +62,7 @@ class Results:
         return "\n  ".join(lines)
 
 
-def gather(spec: Spec, read: Callable[[str], Document]) -> Results:
+def gather(spec: Spec, read: Callable[[str], Document], graded: Document | None) -> Results:
     described = {role: read(output) for role, output in spec["described"].items()}
     analysed = {region: read(output) for region, output in spec["analysed"].items()}
     exclusions = _exclusions(described, analysed, spec["unclassed"])
@@ -74,6 +80,10 @@ def gather(spec: Spec, read: Callable[[str], Document]) -> Results:
         }
         for method in spec["settings"]["methods"]
     }
+    timings = graded["timings"] if graded else []
+    if graded:
+        metrics["units"] = graded["units"]
+        exclusions += graded["excluded"]
     metrics["left_out"] = {
         role: dict(
             Counter(
@@ -96,17 +106,18 @@ def gather(spec: Spec, read: Callable[[str], Document]) -> Results:
         for region, found in analysed.items()
         for row in found["predictions"]
     ]
-    canonical_scores = {region: found["canonical_scores"] for region, found in analysed.items()}
+    for_figures = {region: found["for_figures"] for region, found in analysed.items()}
     return Results(
-        metrics, _provenance(spec), exclusions, predictions, canonical_scores, read(spec["audited"])
+        metrics, _provenance(spec), exclusions, predictions, timings, for_figures, read(spec["audited"])
     )
 
 
 def _exclusions(described: Document, analysed: Document, unclassed: list[Document]) -> list[Document]:
     """Sequences that could not be measured, then those that one region or one method could not use."""
-    everywhere = {"region": "all", "method": "all"}
     rows = [
-        {"corpus": role} | everywhere | row for role, found in described.items() for row in found["excluded"]
+        {"corpus": role, "region": "all"} | row
+        for role, found in described.items()
+        for row in found["excluded"]
     ]
     listed = {(row["corpus"], row["sequence"], row["cause"]) for row in rows}
     rows += [{"method": "all"} | row for row in unclassed]

@@ -10,6 +10,7 @@ from afa.arrays import BoolArray, FloatArray, IntArray, Labels
 from afa.errors import UnavailableError
 from afa.statistics.agreement import accuracy, against_rest, confusion_by_person, kappa
 from afa.statistics.resampling import group_difference_p, interval, resampled_totals
+from afa.study.protocol import Protocol
 
 Result = dict[str, Any]
 NO_SCORE: Result = {"n": 0, "accuracy": None, "kappa": None}
@@ -22,11 +23,22 @@ class Scoring(NamedTuple):
     resamples: int
     min_cases_for_kappa: int
 
+    @classmethod
+    def of(cls, protocol: Protocol) -> "Scoring":
+        return cls(protocol.seed, protocol.resamples, protocol.min_cases_for_kappa)
+
     def resampled(self, by_person: Any) -> Any:
         return resampled_totals(by_person, resamples=self.resamples, seed=self.seed)
 
     def gives_kappa(self, table: IntArray) -> bool:
-        return bool((table.sum(axis=1) >= self.min_cases_for_kappa).sum() >= 2)
+        """Of two classes, each must have enough cases; of more, twice that, half outside the commonest."""
+        cases = table.sum(axis=1)
+        return bool(min(cases.sum() / 2, cases.sum() - cases.max()) >= self.min_cases_for_kappa)
+
+    @property
+    def too_few(self) -> str:
+        least = self.min_cases_for_kappa
+        return f"a kappa needs {2 * least} cases, with {least} cases outside the commonest class"
 
 
 def attempt(compute: Callable[[], Result], otherwise: Result | None = None) -> Result:
@@ -62,13 +74,35 @@ def score(
         result["kappa_se_if_independent"] = float(np.nan_to_num(errors.std_kappa))
         result["kappa_null_se_if_independent"] = float(np.nan_to_num(errors.std_kappa0))
     else:
-        result["kappa_unavailable"] = f"a kappa needs two classes of {scoring.min_cases_for_kappa} cases"
+        result["kappa_unavailable"] = scoring.too_few
     by_class: Result = {}
     for at, name in enumerate(classes):
         cases, alone = int(table[at].sum()), against_rest(table, at)
         by_class[name] = {"n": cases, "correct": int(table[at, at])}
         by_class[name]["kappa"] = float(kappa(alone)) if scoring.gives_kappa(alone) else None
     return result | {"classes": list(classes), "confusion": table.tolist(), "by_class": by_class}
+
+
+def kappa_difference(
+    predictions: list[Result], method: str, against: str, classes: Sequence[str], scoring: Scoring
+) -> Result:
+    """One method's kappa by person less another's, on the sequences that both scored."""
+    ours, theirs = (
+        {row["sequence"]: row for row in predictions if (row["method"], row["set"]) == (name, "by_subject")}
+        for name in (method, against)
+    )
+    both = [name for name in ours if name in theirs]
+    manual, people = (np.array([ours[name][key] for name in both]) for key in ("manual", "subject"))
+    automatic = [np.array([rows[name]["automatic"] for name in both]) for rows in (ours, theirs)]
+    by_person = np.stack([confusion_by_person(manual, found, classes, people) for found in automatic], axis=1)
+    if not scoring.gives_kappa(by_person[:, 0].sum(axis=0)):
+        raise UnavailableError(scoring.too_few)
+    sign = np.array([1, -1])
+    return {
+        "n": len(both),
+        "kappa_difference": float(kappa(by_person.sum(axis=0)) @ sign),
+        "kappa_difference_interval": interval(kappa(scoring.resampled(by_person)) @ sign),
+    }
 
 
 def group_of(people: Labels, traits: Sequence[dict[str, str]], trait: str) -> dict[str, str]:

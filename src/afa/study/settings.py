@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from afa.corpora.corpus import Faces
 from afa.corpora.phantom.plan import PhantomSettings
 from afa.errors import InputError
+from afa.face.alignment import AlignmentSettings
 from afa.facs.classes import RegionClasses, Rule
 from afa.formats.text import read_text
 from afa.motion.points import TrackerSettings
@@ -33,8 +34,8 @@ class CorpusSettings(_Section):
     about: str = ""
 
 
-class AlignmentSettings(_Section):
-    per_frame: bool
+class FurrowSettings(_Section):
+    threshold: float = Field(gt=0)
 
 
 class Settings(_Section):
@@ -47,7 +48,9 @@ class Settings(_Section):
     phantom: PhantomSettings
     alignment: AlignmentSettings
     tracker: TrackerSettings
+    furrows: FurrowSettings
     methods: tuple[MethodName, ...] = Field(min_length=1)
+    unit_model: Literal["truth", "codes"] | None
     analysis: Protocol
     label_rule: Rule
     regions: dict[RegionName, RegionClasses]
