@@ -16,6 +16,7 @@ from afa.corpora.phantom.plan import PhantomSettings, plan
 from afa.corpora.phantom.render import write_sequence
 
 ROOT = Path(__file__).parents[1]
+PAPER_A = {"methods": ["points_dfa"], "unit_model": None}
 SMALL = {"min_occurrences": 3, "min_cases_for_kappa": 2, "folds": 3, "random_splits": 3, "resamples": 50}
 
 

@@ -8,7 +8,7 @@ from afa.study.evaluation import Evaluation, Samples
 from afa.study.methods import METHODS
 from afa.study.region import RegionAnalysis
 from afa.study.sample import coder_agreement
-from afa.study.scores import Scoring
+from afa.study.scores import Scoring, kappa_difference
 from afa.study.settings import load_settings
 
 SETTINGS = load_settings({"analysis": {"random_splits": 5, "resamples": 200}})
@@ -115,12 +115,27 @@ def test_no_model_scores_a_person_whom_it_saw():
 
 def test_the_papers_vectors_have_their_lengths():
     arrays = {"aligned": np.array([STANDARD_FACE, STANDARD_FACE + 1])}
-    assert [len(METHODS["points_dfa"].features(arrays, region)) for region in SETTINGS.regions] == [
+    assert [len(METHODS["points_dfa"].features(arrays, region)[0]) for region in SETTINGS.regions] == [
         12,
         16,
         16,
         28,
     ]
+
+
+def test_a_paired_difference_has_no_spread_when_methods_err_alike():
+    rows = [
+        {"method": method, "set": "by_subject", "sequence": at, "subject": at // 2, "manual": "ab"[at % 2]}
+        | {"automatic": "ab"[(at + (at < errors)) % 2]}
+        for method, errors in (("one", 20), ("twin", 20), ("better", 10))
+        for at in range(100)
+    ]
+    twin, better = (
+        kappa_difference(rows, name, "one", "ab", Scoring(0, 500, 10)) for name in ("twin", "better")
+    )
+    assert twin["kappa_difference_interval"] == [0, 0]
+    assert better["kappa_difference"] == pytest.approx(0.2)
+    assert 0 < better["kappa_difference_interval"][0] < 0.1
 
 
 def test_coders_agreement():

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from afa.corpora.phantom.plan import PhantomSettings, plan
 from afa.corpora.phantom.render import Take
 from afa.errors import InputError
-from afa.face.alignment import affine_to_standard
+from afa.face.alignment import AlignmentSettings, affine_to_standard
 from afa.face.geometry import resample, transform
 from afa.face.marking import mark
 from afa.face.points import ANCHORS, MIRRORED, indices
@@ -26,6 +26,12 @@ FACE, MARKS = cv2.cvtColor(TAKE.frame(0), cv2.COLOR_RGB2GRAY), TRUTH["points"][0
 
 def frames(*pictures):
     return (SimpleNamespace(number=n, time_s=n / 30, grey=lambda p=p: p) for n, p in enumerate(pictures, 1))
+
+
+def measure(frames, marks, per_frame=True):
+    return measure_sequence(
+        frames, marks, AlignmentSettings(transform="affine", per_frame=per_frame), TRACKER, 1
+    )
 
 
 def texture(shift):
@@ -61,7 +67,7 @@ def test_a_shifted_face_is_followed_from_picture_to_picture(shift):
         )
         for by in ((0, 0), shift)
     ]
-    found = measure_sequence(frames(*pictures), [(MARKS + 0.5) * scale - 0.5], TRACKER, per_frame=True)
+    found = measure(frames(*pictures), [(MARKS + 0.5) * scale - 0.5])
     moved = np.diff(found["image_points"], axis=0)[0]
     assert np.median(moved, axis=0) == pytest.approx(shift, abs=0.03)
 
@@ -78,7 +84,7 @@ def test_a_face_of_any_size_gives_the_true_movement(scale):
     zoom = np.diag([scale, scale, 1.0])
     size = round(640 * scale), round(490 * scale)
     pictures = [resample(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), zoom, size) for rgb in TAKE]
-    aligned = measure_sequence(frames(*pictures), [MARKS * scale], TRACKER, per_frame=True)["aligned"]
+    aligned = measure(frames(*pictures), [MARKS * scale])["aligned"]
     true = transform(affine_to_standard(TRUTH["points"]), TRUTH["points"])
     corners = indices("mouth_corner")
     assert np.abs(true[-1] - true[0])[corners].min() > 4
@@ -89,14 +95,14 @@ def test_a_face_of_any_size_gives_the_true_movement(scale):
 def test_head_motion_is_removed_only_by_the_map_of_each_frame():
     pictures = FACE, np.roll(FACE, 6, axis=1)
     for per_frame, low, high in ((True, 0, 0.3), (False, 5, 7)):
-        aligned = measure_sequence(frames(*pictures), [MARKS], TRACKER, per_frame=per_frame)["aligned"]
+        aligned = measure(frames(*pictures), [MARKS], per_frame)["aligned"]
         assert low <= np.median(np.linalg.norm(aligned[1] - aligned[0], axis=1)) < high
 
 
 @pytest.mark.parametrize("after", [np.full_like(FACE, 90), FACE[::-1].copy(), texture((0, 0))[:490, :640]])
 def test_a_cut_away_from_the_face_loses_the_anchors(after):
     with pytest.raises(InputError, match="anchors are lost at frame 3"):
-        measure_sequence(frames(FACE, FACE, after), [MARKS], TRACKER, per_frame=True)
+        measure(frames(FACE, FACE, after), [MARKS])
 
 
 def test_automatic_marks_lie_on_the_features_and_mirror_with_the_face():

@@ -5,13 +5,13 @@ import pytest
 
 from afa.errors import InputError
 from afa.study.versioning import check_reference, differences, update_reference
-from studies import copy_project, edit, job_counts, published_files, run
+from studies import PAPER_A, copy_project, edit, job_counts, published_files, run
 
 GIT = ("git", "-c", "user.name=Test", "-c", "user.email=test@example.invalid")
 
 
 def test_history_never_gives_a_stale_number_and_a_clone_reruns_nothing(small_corpus, tmp_path):
-    project = copy_project(tmp_path / "project", small_corpus, methods=["points_dfa"])
+    project = copy_project(tmp_path / "project", small_corpus, **PAPER_A)
     results, config = project / "results/small", project / "config/config.yaml"
 
     def do(*command, cwd=project):

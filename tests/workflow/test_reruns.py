@@ -3,7 +3,7 @@
 import os
 import shutil
 
-from studies import copy_project, edit, job_counts, published_files, read_rows, run, write_rows
+from studies import PAPER_A, copy_project, edit, job_counts, published_files, read_rows, run, write_rows
 
 LATER = {"describe": 1, "illustrate": 1, "report": 1}
 
@@ -14,7 +14,7 @@ def snakemake(project, *options):
 
 
 def test_each_change_reruns_what_depends_on_it(small_corpus, tmp_path):
-    project = copy_project(tmp_path / "project", small_corpus, methods=["points_dfa"])
+    project = copy_project(tmp_path / "project", small_corpus, **PAPER_A)
     manifest, videos = project / "data/small/sequences.csv", project / "data/small/videos"
     everything = {"track": 36, "discriminate": 4, "audit": 1} | LATER
     assert snakemake(project) == everything

@@ -68,7 +68,7 @@ def test_nothing_is_dropped_silently(studied):
         listed = {
             r["sequence"]
             for r in rows
-            if r["region"] in (region, "all") and r["method"] in ("points_dfa", "all")
+            if r["region"] in (region, "all") and r["method"] in ("points_dfa", "points, furrows", "all")
         }
         assert result["by_subject"]["n"] + len(listed) == 39
 
@@ -196,5 +196,6 @@ def test_ckplus_gives_what_the_manifest_gives(small_corpus, tmp_path):
     afa_study(tmp_path / "manifest.csv", tmp_path / "a")
     afa_study(root, tmp_path / "b", "--side-table", tmp_path / "side.csv")
     assert metrics(tmp_path / "a")["methods"] == metrics(tmp_path / "b")["methods"]
+    assert metrics(tmp_path / "a")["units"] == metrics(tmp_path / "b")["units"]
     assert metrics(tmp_path / "b")["corpus"]["marked_automatically"] == 0
     assert "p" in metrics(tmp_path / "b")["methods"]["points_dfa"]["mouth"]["by_group"]["gender"]

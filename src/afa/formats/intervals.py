@@ -37,10 +37,6 @@ class Interval(NamedTuple):
     face: str = ""
 
 
-class NoIntervalsError(InputError):
-    """The file is some other kind of table."""
-
-
 def parse_time(text: str) -> float:
     """Seconds from `62.5`, `62,5`, `1:02.5` or `0:01:02.5`."""
     number = text.strip()
@@ -54,10 +50,7 @@ def parse_time(text: str) -> float:
 
 def read_intervals(path: Path) -> list[Interval]:
     """The rows of a CSV file or workbook with the columns start, end and label, and perhaps recording."""
-    try:
-        rows = read_table(path, *((*times, label) for times in _TIMES for label in _LABELS))
-    except InputError as error:
-        raise NoIntervalsError(str(error)) if "no header row" in str(error) else error from None
+    rows = read_table(path, *((*times, label) for times in _TIMES for label in _LABELS))
     filled = {name for row in rows for name in row.cells}
     start, end = next((times for times in _TIMES if filled >= set(times)), ("start", "end"))
     label = next((name for name in _LABELS if name in filled), "label")

@@ -18,6 +18,10 @@ MAX_ROWS = 200_000
 _HEADER_WITHIN = 50  # rows of titles and notes that may stand above it
 
 
+class NoHeaderError(InputError):
+    """The file has no row with the needed columns, so it may be a table of another kind."""
+
+
 class Row(NamedTuple):
     number: int  # as a spreadsheet shows it
     cells: dict[str, str]  # by column name; empty cells are left out
@@ -39,7 +43,7 @@ def read_table(path: Path, *needed: Collection[str]) -> list[Row]:
                 return _rows(path, names, enumerate(grid, number + 1))
             missing = [column for column in needed[0] if column not in names]
             nearest = max(nearest, (len(needed[0]) - len(missing), missing))
-    raise InputError(f"{path}: no header row was found; it lacks the column {', '.join(nearest[1])}")
+    raise NoHeaderError(f"{path}: no header row was found; it lacks the column {', '.join(nearest[1])}")
 
 
 def _rows(path: Path, names: list[str], grid: Iterable[tuple[int, list[str]]]) -> list[Row]:

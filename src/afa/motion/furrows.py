@@ -88,7 +88,7 @@ def gradients(face: Image) -> FloatArray:
 
 
 class FurrowDetector:
-    """Finds the components that differ by `threshold` from all of their 3×3 neighbourhood in the first frame."""
+    """Finds components that differ by `threshold` from their whole 3×3 neighbourhood in the first frame."""
 
     def __init__(self, first_face: Image, threshold: float) -> None:
         permanent, neighbourhood = gradients(first_face), np.ones((3, 3), np.uint8)
@@ -111,6 +111,6 @@ def block_means(components: Image) -> FloatArray:
 
 
 def furrow_vectors(means: FloatArray, part: str) -> FloatArray:
-    """A part's block means, then their variances: (frames, 26) upper, (frames, 32) lower, (frames, 16) eyes."""
+    """Block means, then their variances, for each frame: 26 upper, 32 lower or 16 at the eyes."""
     own = means[:, part == _PART_OF_BLOCK]
     return np.hstack([own, own * (1 - own)])  # the variance of pixels that are 0 or 1

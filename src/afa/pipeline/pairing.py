@@ -14,8 +14,9 @@ from afa.facs.notation import Action
 from afa.formats.disfa import LABEL_FILE, read_disfa
 from afa.formats.elan import read_elan
 from afa.formats.frame_codes import FrameCodes, is_frame_table, read_frame_codes
-from afa.formats.intervals import Interval, NoIntervalsError, read_intervals
+from afa.formats.intervals import Interval, read_intervals
 from afa.formats.span_codes import SpanCodes, TierMap, span_codes
+from afa.formats.tables import NoHeaderError
 from afa.media.frames import is_hidden
 from afa.pipeline.recordings import VIDEO_SUFFIXES, _as_on_disk
 
@@ -79,7 +80,7 @@ def find_codings(path: Path, meanings: TierMap, face: int | None) -> Side:
         except InputError as error:
             if file == path:
                 raise
-            if isinstance(error, NoIntervalsError):
+            if isinstance(error, NoHeaderError):
                 side.notes.append(f"{file}: passed over, as it is no table of frames or of intervals")
             else:
                 side.faults.append(str(error))

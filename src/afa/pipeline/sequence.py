@@ -1,4 +1,4 @@
-"""The papers' measurement of one sequence: map it to the standard face, track its points, find its furrows."""
+"""The papers' measurement of one sequence: align it, track its points and find its furrows."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -52,7 +52,7 @@ def measure_sequence(
     tracker: TrackerSettings,
     furrow_threshold: float,
 ) -> dict[str, NDArray[Any]]:
-    """The points in the picture and on the standard face, each (frames, 40, 2), with furrows, times and marks.
+    """Points (frames, 40, 2) in the picture and on the standard face, with furrows, times and marks.
 
     `marks` has the points of one marker or two, None standing for automatic ones. The first are tracked.
     """

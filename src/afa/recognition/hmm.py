@@ -74,7 +74,7 @@ class LeftToRightHmms(ClassifierMixin, BaseEstimator):
         if len(counts) < 2:
             raise UnavailableError("a classifier needs two classes to train on")
         self.log_priors_ = log_priors(counts, self.priors)
-        groups = [[sequences[at] for at in np.flatnonzero(labels == name)] for name in self.classes_]
+        groups = [[sequences[at] for at in np.flatnonzero(labels == name).tolist()] for name in self.classes_]
         joined = [_end_to_end(group) for group in groups]
         # At first the states share each sequence's time equally.
         evenly = [

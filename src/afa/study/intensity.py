@@ -95,7 +95,9 @@ def study_units(
             without(fold_of()[who]) if (who := d.subject.casefold()) in known else whole for d in displays
         ]
         curves = [stronger_side(model.grade(d.features)) for model, d in zip(models, displays, strict=True)]
-        own = [{"set": name} | row for pair in zip(displays, curves, strict=True) for row in _timing(*pair)]
+        own: list[Result] = [
+            {"set": name} | row for pair in zip(displays, curves, strict=True) for row in _timing(*pair)
+        ]
         timings.extend(own)
         late = [
             abs(row["onset_frame"] - row["true_onset_frame"])

@@ -31,8 +31,9 @@ PAPER_B_POINTS: dict[RegionName, IntArray] = {
     "smile": part_indices("eye"),
     "mouth": part_indices("mouth"),
 }
-PAPER_A_POINTS = PAPER_B_POINTS | {
-    "mouth": np.concatenate([part_indices("mouth"), indices("nostril_wing", "nostril_base")])
+PAPER_A_POINTS: dict[RegionName, IntArray] = {
+    **PAPER_B_POINTS,
+    "mouth": np.concatenate([part_indices("mouth"), indices("nostril_wing", "nostril_base")]),
 }
 FURROW_PARTS = {"brow": "upper", "eye": "eyes", "smile": "eyes", "mouth": "lower"}
 # What `fused` sees of each region, as depths below the outer eye corners, which are 128 px apart. The eyes
@@ -62,7 +63,7 @@ def _furrows(track: Arrays, region: RegionName) -> FloatArray:
 
 def _measured_frames(vectors: FloatArray) -> FloatArray:
     """Without the frames on which the region was hidden, unless that is the apex."""
-    seen = np.isfinite(vectors).reshape(len(vectors), -1).all(axis=1)
+    seen = np.isfinite(vectors.reshape(len(vectors), -1).sum(axis=1))
     if not (seen[0] and seen[-1]):
         raise InputError("the region is hidden or lost on the first or the last frame")
     return vectors[seen]

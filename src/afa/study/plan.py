@@ -239,7 +239,12 @@ class _Planner:
             for s, jobs in pairs:
                 if s.facs is None:
                     continue
-                row = {"sequence": s.name, "subject": s.subject, "facs": s.facs, "coded_units": s.coded_units}
+                row: Spec = {
+                    "sequence": s.name,
+                    "subject": s.subject,
+                    "facs": s.facs,
+                    "coded_units": s.coded_units,
+                }
                 row |= {"first_frame": s.first_frame, "measured": jobs["follow"].output}
                 if s.truth and self.settings.unit_model == "truth":
                     truths[f"{role} {s.name}"] = str(s.truth)
