@@ -20,8 +20,8 @@ def test_a_face_that_enters_later_gets_its_own_id():
         [np.hstack([BLANK if at < 8 else other[at // 2], one[at // 2]]) for at in range(24)]
     )
     assert [set(faces) for faces in seen[:8]] == [{0}] * 8
-    assert [set(faces) for faces in seen[14:]] == [{0, 1}] * 10
-    assert all(faces[1].nodes[:, 0].max() < 640 < faces[0].nodes[:, 0].min() for faces in seen[14:])
+    assert [set(faces) for faces in seen[16:]] == [{0, 1}] * 8
+    assert all(faces[1].nodes[:, 0].max() < 640 < faces[0].nodes[:, 0].min() for faces in seen[16:])
 
 
 def test_a_face_that_returns_keeps_its_id_and_its_reference():

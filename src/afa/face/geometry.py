@@ -47,11 +47,20 @@ def resample(image: Image, to_output: FloatArray, size: tuple[int, int]) -> Imag
     shrink = 1 / math.sqrt(abs(to_output[0, 0] * to_output[1, 1] - to_output[0, 1] * to_output[1, 0]))
     if (halvings := math.floor(math.log2(shrink / _MOST_SHRINK)) + 1) > 0:
         block = 2**halvings
-        corners = transform(np.linalg.inv(to_output), np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * size)
-        low = np.maximum(corners.min(axis=0) // block - 1, 0).astype(int)
-        high = np.minimum(corners.max(axis=0) // block + 2, np.array(image.shape[1::-1]) // block).astype(int)
-        if (high > low).all():
-            (left, top), (right, bottom) = low * block, high * block
+        width, height = size
+        corners = cv2.invertAffineTransform(to_output[:2]) @ [
+            [0, width, 0, width],
+            [0, 0, height, height],
+            [1, 1, 1, 1],
+        ]
+        (left, right), (top, bottom) = (
+            (
+                max(int(min(along) // block) - 1, 0) * block,
+                min(int(max(along) // block) + 2, length // block) * block,
+            )
+            for along, length in zip(corners.tolist(), image.shape[1::-1], strict=True)
+        )
+        if right > left and bottom > top:
             image = halved(image[top:bottom, left:right], halvings)
             centre = (block - 1) / 2
             to_output = to_output @ np.array([[block, 0, left + centre], [0, block, top + centre], [0, 0, 1]])

@@ -12,8 +12,10 @@ from afa.motion.template.template import Springs, Stage, Template
 # docs/tracker.md says how these and the other constants of the fit were chosen.
 ONWARD_COARSE = Stage(3, 0.0, 100.0, 30.0)
 ONWARD = Stage(2, 0.0, 20.0, 24.0)
-HOME = [Stage(1, 11.0, 20.0, 8.0), Stage(0, 10.0, 6.0, 6.5)]
-SETTLE = [Stage(2, 5.0, 20.0, 12.0), Stage(1, 10.0, 10.0, 8.0)]
+# Against the reference, by how far from it the nodes may start.
+NEAR = [Stage(0, 10.0, 6.0, 6.5)]
+USUAL = [Stage(1, 11.0, 20.0, 8.0), *NEAR]
+FAR = [Stage(2, 5.0, 20.0, 12.0), Stage(1, 10.0, 10.0, 8.0), *USUAL]
 JUDGED_LEVEL = 1
 SHIFT_STEPS, ONWARD_STEPS = 8, 4  # at most
 SHIFT_DONE_PX, ONWARD_DONE_PX = 1.0, 2.5
@@ -28,8 +30,8 @@ class Fit(NamedTuple):
     likeness: FloatArray  # of each part to the reference
 
 
-def onward(template: Template, last: Fit, crop: Crop, nodes: FloatArray) -> FloatArray:
-    """Follow the movement since the last frame. The steps go on only while they are large."""
+def shifted(template: Template, last: Fit, crop: Crop, nodes: FloatArray) -> FloatArray:
+    """Follow the whole face's shift since the last frame."""
     coarse = template.appearance(last.crop, last.nodes, ONWARD_COARSE.level)
     for _ in range(SHIFT_STEPS):
         grey = template.grey(crop, nodes, ONWARD_COARSE.level)
@@ -37,9 +39,15 @@ def onward(template: Template, last: Fit, crop: Crop, nodes: FloatArray) -> Floa
         nodes = nodes + shift
         if abs(shift[0]) + abs(shift[1]) < SHIFT_DONE_PX:
             break
+    return nodes
+
+
+def deformed(template: Template, last: Fit, crop: Crop, nodes: FloatArray) -> FloatArray:
+    """Follow each node's movement since the last frame. The steps go on only while they are large."""
     finer = template.appearance(last.crop, last.nodes, ONWARD.level)
     for count in range(ONWARD_STEPS):
         if count == 1:
+            coarse = template.appearance(last.crop, last.nodes, ONWARD_COARSE.level)
             nodes = nodes + template.step(crop, nodes, ONWARD_COARSE, coarse)
         step = template.step(crop, nodes, ONWARD, finer)
         nodes = nodes + step
@@ -48,9 +56,9 @@ def onward(template: Template, last: Fit, crop: Crop, nodes: FloatArray) -> Floa
     return nodes
 
 
-def home(template: Template, crop: Crop, nodes: FloatArray, springs: Springs, *, far: bool = False) -> Fit:
-    """Match the reference itself, so that no error outlives its frame. A start that is `far` takes longer."""
-    for stage in [*SETTLE, *HOME] if far else HOME:
+def home(template: Template, crop: Crop, nodes: FloatArray, springs: Springs, stages: list[Stage]) -> Fit:
+    """Match the reference itself, so that no error outlives its frame."""
+    for stage in stages:
         nodes = nodes + template.step(crop, nodes, stage, springs=springs)
     return judge(template, crop, nodes)
 

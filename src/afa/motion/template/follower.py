@@ -13,7 +13,7 @@ from afa.face.pose import rotation_between, turn_degrees
 from afa.media.frames import Frame
 from afa.motion.template import lids
 from afa.motion.template.crop import STANDARD_NODES, carry, crop_face, fit_similarity
-from afa.motion.template.fitting import JUDGED_LEVEL, Fit, judge, onward
+from afa.motion.template.fitting import JUDGED_LEVEL, Fit, deformed, judge, shifted
 from afa.motion.template.guard import GOOD_LIKENESS, SURE_LIKENESS, Guard
 from afa.motion.template.identity import SAME_PERSON, Gallery
 from afa.motion.template.reference import Reference, shape_for_marks
@@ -22,6 +22,9 @@ from afa.motion.template.topology import ON_LIDS, PART_OF_NODE, PARTS, nodes_on
 from afa.motion.template.visibility import HIDDEN_BELOW, MAX_TURN_DEGREES, Visibility
 
 MOMENTUM = np.float32(0.5)  # the share of the last frame's movement that is expected again
+# Most frames differ little from the last, once shifted: 1 less the correlation of the part that differs most.
+SLIGHT_CHANGE = 0.03  # below this, matching the reference is enough
+NO_CHANGE = 0.015  # and below this, matching it on the finest level
 CONTINUOUS = 0.9  # two frames of one shot correlate better than this, part by part; two people do not
 _VIEW_EVERY = 45  # frames between the views that are remembered
 
@@ -73,9 +76,16 @@ class Follower:
         expected = last.nodes + MOMENTUM * self._velocity
         crop = crop_face(frame, fit_similarity(expected, self._template.nodes))
         nodes = carry(crop.to_crop @ fit_similarity(last.nodes, expected), last.nodes)
-        nodes = onward(self._template, last.fit, crop, nodes)
-        fit = self._guard.fit(crop, self._lids(crop, nodes, last.fit.grey))
-        continues = self._continues(fit)
+        nodes = shifted(self._template, last.fit, crop, nodes)
+        change = 1 - min(
+            self._template.correlation(
+                last.fit.grey, self._template.grey(crop, nodes, JUDGED_LEVEL), JUDGED_LEVEL
+            ).tolist()
+        )
+        if change > SLIGHT_CHANGE:
+            nodes = self._lids(crop, deformed(self._template, last.fit, crop, nodes), last.fit.grey)
+        fit = self._guard.fit(crop, nodes, near=change < NO_CHANGE)
+        continues = change <= SLIGHT_CHANGE or self._continues(fit)
         if self._guard.is_due(fit) or not continues:
             mesh = self._guard.look(frame, crop) if self._guarded else None
             fit = self._guard.correct(fit, mesh)

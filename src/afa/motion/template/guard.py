@@ -9,13 +9,14 @@ from afa.face.detection import Square
 from afa.face.mesh import fit_mesh, square_around
 from afa.media.frames import Frame
 from afa.motion.template.crop import Crop, carry
-from afa.motion.template.fitting import Fit, home
+from afa.motion.template.fitting import FAR, NEAR, USUAL, Fit, home
 from afa.motion.template.template import Springs, Template
 from afa.motion.template.topology import NODE_COUNT, PART_OF_NODE, nodes_on
 
 # A run of the mesh costs as much as four frames of tracking, so it runs when there is reason to.
-CALM_FRAMES = 40  # between runs, while it agrees with the template
-UNEASY_FRAMES = 8  # while it holds nodes in place
+CALM_FRAMES = 90  # between runs, while every part matches well
+WARY_FRAMES = 30  # while one does not
+UNEASY_FRAMES = 8  # while, besides, nodes are held in place
 SLIP = 0.08  # a fall in a part's likeness that calls it at once
 MOVED_PX = 8.0  # a movement of any node that calls it, unless every part matches well
 GOOD_LIKENESS, SURE_LIKENESS = 0.94, 0.8
@@ -54,10 +55,10 @@ class Guard:
         mesh, logit = fit_mesh(frame.rgb(), self.square(crop))
         return mesh if logit > 0 else None
 
-    def fit(self, crop: Crop, nodes: FloatArray) -> Fit:
+    def fit(self, crop: Crop, nodes: FloatArray, *, near: bool) -> Fit:
         """Fit the template, still holding the nodes that the mesh last moved."""
         anchors = nodes + self._tension
-        fit = home(self._template, crop, nodes, Springs(anchors, self._stiffness))
+        fit = home(self._template, crop, nodes, Springs(anchors, self._stiffness), NEAR if near else USUAL)
         self._tension = anchors - fit.nodes
         self._stiffness = (
             self._stiffness
@@ -76,9 +77,7 @@ class Guard:
     def fit_from(self, crop: Crop, mesh: FloatArray) -> Fit:
         """Fit the template with nothing to start from but the mesh."""
         target = self._target(crop, mesh)
-        return home(
-            self._template, crop, target, Springs(target, np.full(NODE_COUNT, 0.5, np.float32)), far=True
-        )
+        return home(self._template, crop, target, Springs(target, np.full(NODE_COUNT, 0.5, np.float32)), FAR)
 
     def correct(self, fit: Fit, mesh: FloatArray | None) -> Fit:
         """The fit, mended where the mesh disagrees with it. Springs then hold what was moved."""
@@ -88,10 +87,10 @@ class Guard:
             target = self._target(fit.crop, mesh)
             if _distance(fit.nodes, target).max() > DOUBT_PX:
                 nodes, springs = self._contest(fit, target)
-                fit = home(self._template, fit.crop, nodes, springs)
+                fit = home(self._template, fit.crop, nodes, springs, USUAL)
                 self._stiffness, self._tension = springs.stiffness, springs.anchors - fit.nodes
-        uneasy = self._stiffness.any() and fit.likeness.min() < GOOD_LIKENESS
-        self._frames_left = UNEASY_FRAMES if uneasy else CALM_FRAMES
+        poor = fit.likeness.min() < GOOD_LIKENESS
+        self._frames_left = (UNEASY_FRAMES if self._stiffness.any() else WARY_FRAMES) if poor else CALM_FRAMES
         self._best, self._checked = fit.likeness, fit.nodes
         return fit
 
@@ -99,7 +98,7 @@ class Guard:
         """For each part, the better of the fit and a rival that starts near the mesh; never far from it."""
         start = _within(fit.nodes, target, 0.4 * DOUBT_PX)
         doubted = np.float32(SPRING) * (_distance(fit.nodes, target) > DOUBT_PX)
-        rival = home(self._template, fit.crop, start, Springs(start, doubted), far=True)
+        rival = home(self._template, fit.crop, start, Springs(start, doubted), FAR)
         wins = (rival.likeness + BIAS * (1 - fit.likeness) ** 2 > fit.likeness)[PART_OF_NODE]
         nodes, anchors = (np.where(wins[:, None], won, fit.nodes) for won in (rival.nodes, start))
         limit = np.interp(np.maximum(fit.likeness, rival.likeness), LIMIT_LIKENESS, LIMIT_PX)

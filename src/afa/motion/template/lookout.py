@@ -9,10 +9,11 @@ from afa.face.mesh import faces_in, square_around
 from afa.media.frames import Frame
 
 LEVELS = 3  # of tiles, which find a face down to about a fortieth of the picture's width
-GLANCE_FRAMES = 6  # between comparisons of the thumbnail, while some face is followed
-ROUTINE_FRAMES = 60  # between searches of one tile, while nothing much changes
+GLANCE_FRAMES = 8  # between comparisons of the thumbnail, while some face is followed
+ROUTINE_FRAMES = 120  # between searches of one tile, while nothing much changes
 URGENT_SHARE = 0.06  # of a tile, which has changed outside the known faces: it is searched at once
 CUT_SHARE = 0.4  # of the picture, between two glances: every tile is searched
+_CUT_FRAMES = 30  # between such searches at least: a panning camera is one long cut
 _CHANGE_GREY = 20  # well above sensor noise
 _THUMBNAIL_PX = 96
 _AGEING = 2e-4  # per frame, so that every tile has its turn
@@ -30,10 +31,12 @@ class Lookout:
         self._regions = np.zeros((len(self._tiles), *self._thumbnail.shape), bool)
         for region, tile in zip(self._regions, self._tiles, strict=True):
             region[self._cells(tile)] = True
-        self._areas = self._regions.sum(axis=(1, 2)) + 1
+        # A small tile counts as one of the second level: swaying hair fills as much of it as a face would.
+        areas = self._regions.sum(axis=(1, 2))
+        self._areas = np.maximum(areas, areas[:2].min()) + 1
         self._searched_as = np.repeat(self._thumbnail[None], len(self._tiles), axis=0)
         self._searched_at = np.zeros(len(self._tiles), int)
-        self._cut_at = -ROUTINE_FRAMES
+        self._cut_at = -_CUT_FRAMES
 
     def new_faces(self, frame: Frame, known: list[Square]) -> list[FloatArray]:
         """The meshes of any faces but the `known`, if this frame is one to search."""
@@ -44,7 +47,7 @@ class Lookout:
         for square in known:
             elsewhere[self._cells(square)] = False
         cut = ((np.abs(self._thumbnail - before) > _CHANGE_GREY) & elsewhere).mean() > CUT_SHARE
-        if cut and frame.number - self._cut_at >= ROUTINE_FRAMES:  # a panning camera is one long cut
+        if cut and frame.number - self._cut_at >= _CUT_FRAMES:
             self._cut_at = frame.number
             return self._search_all(frame, known)
         changed = (np.abs(self._thumbnail - self._searched_as) > _CHANGE_GREY) & self._regions & elsewhere
