@@ -106,10 +106,40 @@ _SEAMS: dict[str, dict[int, float]] = {
     "jaw": {26: 0.26, 27: 0.76},
 }
 
+# A second manner of making some units, nearer to the tracks of the same 36 people: the lids move less, 7
+# draws the cheek inward, 9 lifts it further, the jaw parts the lips, and 24 rolls the lower lip in.
+_OTHER_PULLS = {
+    1: {"brow_inner": (0, -15, 0, 0), "glabella": (0, -13, 0, 0), "brow_outer": (0, -4, 0, 0)},
+    4: {"brow_inner": (-5, 5, 3, 0.8), "brow_outer": (-7, 5, 0, 0), "glabella": (0, 4, 2, 1.2)},
+    6: {"under_eye": (-3, -12, 4, 0.5), "cheek": (-1, -13, 6, 0), "fold": (4, -8, 2, 0.2),
+        "brow_middle": (0, 1, 0, 0), "brow_inner": (0, 0, 0, 0)},
+    7: {"under_eye": (-4, -4, 1, 0.2), "cheek": (-4, -3, 1, 0), "brow_middle": (0, 0, 0, 0)},
+    9: {"brow_inner": (1, 9, 1, 0.2), "brow_middle": (-1, 7, 0, 0), "brow_outer": (0, 3, 0, 0),
+        "cheek": (-1, -12, 3, 0), "fold": (-1, -22, 4, 0.6), "wing": (3, -17, 0, 0.9)},
+    15: {"wing": (0, 5, 0, 0), "corner": (3, 13, -2, 0.6), "jowl": (4, 7, 0, 0), "upper_lip": (0, 4, 0, 0)},
+    17: {"wing": (-1, -2, 0, 0), "philtrum": (0, -3, 0, 0), "corner": (1, -3, 0, 0)},
+    24: {"upper_lip": (0, 3, -1, 0.1), "corner": (-2, -4, 0, 0.1), "lower_side": (0, -11, -1, 0.1),
+         "jowl": (1, -5, 0, 0), "boss": (0, -4, 0, 0)},
+}  # fmt: skip
+_OTHER_SEAMS: dict[str, dict[int, float]] = {
+    "upper_lid": {2: 0, 4: 0.04, 5: -0.24, 6: 0.01, 7: 0.04, 9: 0.04},
+    "lower_lid": {7: 0.14, 9: 0.06, 12: 0.04},
+    "lower_lip": {25: 0.02, 12: 0.05},
+    "jaw": {25: 0.06},
+}
+
 _NAMES = [name for name, (x, _) in _HANDLES.items() for _ in range(2 if x else 1)]
 _SIDES = np.array([side for x, _ in _HANDLES.values() for side in ((-1, 1) if x else (0,))])
-_TABLE = np.array([[_PULLS.get(unit, {}).get(name, (0, 0, 0, 0)) for name in _NAMES] for unit in MUSCLES])
-_SEAM_TABLE = np.array([[seam.get(unit, 0) for seam in _SEAMS.values()] for unit in MUSCLES])
+_TABLE, _OTHER_TABLE = (
+    np.array(
+        [[(_PULLS.get(u, {}) | other.get(u, {})).get(name, (0,) * 4) for name in _NAMES] for u in MUSCLES]
+    )
+    for other in ({}, _OTHER_PULLS)
+)
+_SEAM_TABLE, _OTHER_SEAM_TABLE = (
+    np.array([[(seam | other.get(name, {})).get(u, 0) for name, seam in _SEAMS.items()] for u in MUSCLES])
+    for other in ({}, _OTHER_SEAMS)
+)
 _LEFT_SHARE = smoothstep(X[0], -0.5, 0.5)  # of each column
 
 
@@ -153,18 +183,22 @@ class Moved(NamedTuple):
 class Muscles:
     """One person's muscles on one occasion: nobody moves like anyone else, or twice alike."""
 
-    def __init__(self, person: Generator, occasion: Generator) -> None:
+    def __init__(self, person: Generator, occasion: Generator, manner: float = 0) -> None:
+        """`manner` goes from 0, the usual way of making each unit, to 1, the other."""
+
         def spread(sd: float, *shape: int) -> FloatArray:
             return sd * (0.9 * person.standard_normal(shape) + 0.45 * occasion.standard_normal(shape))
 
         units, pairs = len(MUSCLES), np.unique(_NAMES, return_inverse=True)[1]
         strength = spread(0.12, units, 1, 1) + spread(0.15, units, 1, 4)
-        pulls = _TABLE * np.exp(strength + spread(0.13, units, len(_HANDLES), 4)[:, pairs])
+        pulls = _TABLE + manner * (_OTHER_TABLE - _TABLE)
+        pulls *= np.exp(strength + spread(0.13, units, len(_HANDLES), 4)[:, pairs])
         reach = np.hypot(pulls[..., :1], pulls[..., 1:2])
         pulls[..., :2] += reach * (spread(0.09, units, 1, 2) + spread(0.04, units, len(_NAMES), 2))
         pulls[..., 0] *= _SIDES
         self._pulls = pulls * (0.01, 0.01, 0.01, 1)
-        self._seams = _SEAM_TABLE * np.exp(spread(1, *_SEAM_TABLE.shape) * (0.22, 0.22, 0.4, 0.3, 0.13))
+        self._seams = _SEAM_TABLE + manner * (_OTHER_SEAM_TABLE - _SEAM_TABLE)
+        self._seams *= np.exp(spread(1, *_SEAM_TABLE.shape) * (0.22, 0.22, 0.4, 0.3, 0.13))
         # Some smiles barely part the lips and others bare both rows of teeth.
         self._seams[MUSCLES.index(12), 2:4] *= max(occasion.uniform(-0.7, 1.9), 0)
 

@@ -74,7 +74,8 @@ class Take:
         rng, frames = np.random.default_rng(script["seed"]), script["frames"]
         self._rest, self._eyes = portrait.sheet, portrait.eyes
         self._rest_normals = _normals(self._rest)
-        self._muscles = Muscles(np.random.default_rng([script["person"]["seed"], 1]), rng)
+        own = np.random.default_rng([script["person"]["seed"], 1])
+        self._muscles = Muscles(own, rng, float(script.get("manner", 0)))
         self._levels = timeline.muscle_levels(script)
 
         period = min(frames, 60)
