@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from afa.pipeline.coding import code
+    from afa.interface import code
 
 __all__ = ["code"]
 
@@ -11,7 +11,7 @@ __all__ = ["code"]
 def __getattr__(name: str) -> Any:
     # On demand, so that importing any part of the package does not load the tracker.
     if name == "code":
-        from afa.pipeline.coding import code
+        from afa.interface import code
 
         return code
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

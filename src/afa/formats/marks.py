@@ -1,7 +1,8 @@
 """Files of marks: ours, iBUG .pts, CK+ landmarks and WebMorph .tem."""
 
 import json
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -50,18 +51,43 @@ class Marks:
     marker: str = ""  # who or what placed them
     marked_at: str = ""  # ISO 8601
     names_frame: bool = True  # False of other programs' files, which belong to whichever frame is first
+    resting_frame: int | None = None  # if the marker chose one
+    # By frame, each after the marked one: (40, 2), with NaN for the points that were left as tracked.
+    corrections: dict[int, FloatArray] = field(default_factory=dict)
+
+
+_Points = dict[str, tuple[FiniteFloat, FiniteFloat]]
 
 
 class _Stored(BaseModel):
-    points: dict[str, tuple[FiniteFloat, FiniteFloat]]
+    points: _Points
     frame: PositiveInt = 1
     marker: str = ""
     marked_at: str = ""
+    resting_frame: PositiveInt | None = None
+    corrections: dict[PositiveInt, _Points] = {}
+
+
+def saved_marks(folder: Path, name: str, *, second: bool = False) -> Path:
+    """Where `afa review` keeps a recording's marks: in a folder of outputs, or beside a manifest."""
+    # Escaped, so that a sequence called ../x stays in the folder.
+    stem = re.sub(r'[\x00-\x1f%<>:"/\\|?*]|^\.', lambda found: f"%{ord(found[0]):02X}", name)
+    return folder / ("marks_2" if second else "marks") / f"{stem}.json"
 
 
 def write_marks(path: Path, marks: Marks) -> None:
-    points = dict(zip(NAMES, marks.points.round(3).tolist(), strict=True))
-    stored = {"marker": marks.marker, "marked_at": marks.marked_at, "frame": marks.frame, "points": points}
+    def named(points: FloatArray) -> dict[str, list[float]]:
+        pairs = zip(NAMES, points.astype(float).round(3), strict=True)
+        return {name: point.tolist() for name, point in pairs if np.isfinite(point).all()}
+
+    stored = {
+        "marker": marks.marker,
+        "marked_at": marks.marked_at,
+        "frame": marks.frame,
+        "resting_frame": marks.resting_frame,
+        "points": named(marks.points),
+        "corrections": {frame: named(points) for frame, points in sorted(marks.corrections.items())},
+    }
     write_text(path, json.dumps(header("marks", VERSION) | stored, indent=1) + "\n")
 
 
@@ -95,8 +121,23 @@ def _from_ours(path: Path, text: str) -> Marks:
     stored = _Stored.model_validate(document)
     if missing := [name for name in NAMES if name not in stored.points]:
         raise ValueError(f"there is no mark for {', '.join(missing)}")
-    points = np.array([stored.points[name] for name in NAMES])
-    return Marks(points, stored.frame, stored.marker, stored.marked_at)
+    for frame, points in stored.corrections.items():
+        if frame <= stored.frame:
+            raise ValueError(f"a correction on frame {frame} is not after the marks, on frame {stored.frame}")
+        if unknown := sorted(set(points) - set(NAMES)):
+            raise ValueError(f"there is no point called {unknown[0]}")
+
+    def placed(points: _Points) -> FloatArray:
+        return np.array([points.get(name, (np.nan, np.nan)) for name in NAMES])
+
+    return Marks(
+        placed(stored.points),
+        stored.frame,
+        stored.marker,
+        stored.marked_at,
+        resting_frame=stored.resting_frame,
+        corrections={frame: placed(points) for frame, points in stored.corrections.items()},
+    )
 
 
 def _coordinates(lines: list[str], count: int) -> FloatArray:

@@ -1,12 +1,9 @@
 """The second pass over a recording: refer its measurements to the resting face, without the video."""
 
-import os
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -19,13 +16,7 @@ from afa.formats.tracks import NO_FACE, Measurements, Rows
 from afa.motion.template.track import Rest
 from afa.pipeline.batch import Progress
 from afa.pipeline.measuring import measure
-from afa.pipeline.recordings import files_of
-from afa.pipeline.resting import Moment, choose_rests, parse_moment
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-PathLike = str | os.PathLike[str]
+from afa.pipeline.resting import Moment, choose_rests
 
 
 @dataclass(frozen=True)
@@ -102,42 +93,3 @@ def _one_thread() -> Iterator[None]:
             yield
     finally:
         cv2.setNumThreads(threads)
-
-
-@dataclass(frozen=True)
-class Coding:
-    """What `afa.code` returns."""
-
-    frames: "pd.DataFrame"  # the columns of STEM.csv
-    rests: dict[int, Rest]  # by face id
-    measurements: Measurements
-
-    @property
-    def complete(self) -> bool:
-        """False of a video that breaks off."""
-        return not self.measurements.fault
-
-
-def code(
-    source: PathLike | Sequence[PathLike],
-    *,
-    neutral: int | str | None = None,
-    marks: PathLike | None = None,
-    face: int | None = None,
-) -> Coding:
-    """Follow every face in one recording: a video, a picture, a folder of frames or a list of pictures.
-
-    `neutral` is the resting frame's number, or its time as in "1.5s". `marks` is a file of marks for one
-    face, and `face` is the id of the only face to report. A video that breaks off gives a warning.
-    """
-    import pandas as pd  # slow to import, and the command does without it
-
-    paths = [Path(source)] if isinstance(source, str | os.PathLike) else [Path(path) for path in source]
-    moment = None if neutral is None else parse_moment(neutral)
-    with coding(files_of(paths), neutral=moment, marks=Path(marks) if marks else None, face=face) as coder:
-        frames = pd.DataFrame(np.vstack(list(coder.blocks())), columns=list(COLUMNS))
-        measurements = replace(coder.measurements, blocks=list(coder.measurements.rows()))
-    if measurements.fault:
-        warnings.warn(measurements.fault, stacklevel=2)
-    whole = {name: "Int64" for name, decimals in COLUMNS.items() if not decimals}
-    return Coding(frames.astype(whole | {"frame": int, "success": int}), coder.rests, measurements)
