@@ -7,7 +7,7 @@ from afa.study.measured import Arrays, measure_into, open_sequence
 
 def run(job: Job, study: Study) -> None:
     def measure() -> Arrays:
-        frames, (marks,) = open_sequence(job, study)
-        return measure_from_rest(frames, marks)
+        frames, (marks,), corrections = open_sequence(job, study)
+        return measure_from_rest(frames, marks, corrections)
 
     measure_into(job, study, measure)

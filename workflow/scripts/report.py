@@ -7,6 +7,7 @@ from afa.errors import AfaError
 from afa.formats.documents import json_text, read_bundle, read_json, write_json
 from afa.report.study import exclusions_file, study_files
 from afa.study import folder
+from afa.study.index import write_index
 from afa.study.jobs import Job, Study
 from afa.study.results import gather
 
@@ -16,6 +17,7 @@ def run(job: Job, study: Study) -> None:
     model = read_bundle(study.folder / spec["graded"]) if spec["graded"] else {}
     graded = json.loads(model.pop("graded.json", b"null"))
     results = gather(spec, lambda output: read_json(study.folder / output), graded)
+    write_index(study)  # also when nothing was analysed, since marks may be the cause
     failure = results.why_nothing_was_analysed()
     if failure:
         files = exclusions_file(results)

@@ -9,11 +9,13 @@ from afa.study.measured import Arrays, measure_into, open_sequence
 
 def run(job: Job, study: Study) -> None:
     def measure() -> Arrays:
-        frames, marks = open_sequence(job, study)
+        frames, marks, corrections = open_sequence(job, study)
         alignment, tracker = (
             AlignmentSettings(**job.spec["alignment"]),
             TrackerSettings(**job.spec["tracker"]),
         )
-        return measure_sequence(frames, marks, alignment, tracker, job.spec["furrows"]["threshold"])
+        return measure_sequence(
+            frames, marks, alignment, tracker, job.spec["furrows"]["threshold"], corrections
+        )
 
     measure_into(job, study, measure)

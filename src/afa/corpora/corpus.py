@@ -24,6 +24,7 @@ class Sequence:
     marks: Path | None = None  # None for automatic marks
     facs_2: str | None = None
     marks_2: Path | Literal["automatic"] | None = None
+    marked_apart: bool = False  # a second marker marked another frame, so the two cannot be compared
     coded_units: tuple[int, ...] | None = None  # None if every unit was looked for
     truth: Path | None = None  # a rendered sequence's true levels
     traits: dict[str, str] = field(default_factory=dict)

@@ -1,6 +1,6 @@
 """The papers' measurement of one sequence: align it, track its points and find its furrows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -51,6 +51,7 @@ def measure_sequence(
     alignment: AlignmentSettings,
     tracker: TrackerSettings,
     furrow_threshold: float,
+    corrections: Mapping[int, FloatArray] | None = None,
 ) -> dict[str, NDArray[Any]]:
     """Points (frames, 40, 2) in the picture and on the standard face, with furrows, times and marks.
 
@@ -59,7 +60,7 @@ def measure_sequence(
     first = next(frames)
     marked = [mark(first.rgb()) if points is None else points for points in marks]
     measured, furrows = [], None
-    for seen in track(chain([first], frames), marked[0], alignment, tracker):
+    for seen in track(chain([first], frames), marked[0], alignment, tracker, corrections):
         furrows = furrows or FurrowDetector(seen.face, furrow_threshold)
         measured.append(
             (seen.frame.time_s, seen.image_points, seen.to_standard, block_means(furrows(seen.face)))
@@ -81,9 +82,16 @@ def measure_sequence(
 
 
 def track(
-    frames: Iterable[Frame], marks: FloatArray, alignment: AlignmentSettings, tracker: TrackerSettings
+    frames: Iterable[Frame],
+    marks: FloatArray,
+    alignment: AlignmentSettings,
+    tracker: TrackerSettings,
+    corrections: Mapping[int, FloatArray] | None = None,
 ) -> Iterator[Tracked]:
-    """Follow the first frame's `marks` through the frames. Losing an anchor is an InputError."""
+    """Follow the first frame's `marks` through the frames. Losing an anchor is an InputError.
+
+    `corrections` are points that a person moved, by frame, with NaN for the others.
+    """
     first_map = affine_to_standard(marks)
     to_canvas = STANDARD_TO_CANVAS @ first_map
     from_canvas = np.linalg.inv(to_canvas)
@@ -98,6 +106,9 @@ def track(
             first_midface = _midface(picture, points)
         else:
             points = follow(previous, picture, points, tracker)
+        if corrections and frame.number in corrections:
+            moved = np.flatnonzero(np.isfinite(corrections[frame.number][:, 0]))
+            points[moved] = transform(to_canvas, corrections[frame.number][moved])
         image_points = transform(from_canvas, points)
         outside = ((image_points < -0.5) | (image_points > np.array(grey.shape[::-1]) - 0.5)).any(axis=1)
         points[outside] = image_points[outside] = np.nan

@@ -15,6 +15,7 @@ from afa.study.jobs import Job, Study
 
 VERSION = 1
 Arrays = dict[str, NDArray[Any]]
+Corrections = dict[int, FloatArray]
 
 
 def _files(job: Job, study: Study) -> list[Path]:
@@ -27,10 +28,11 @@ def frames_of(job: Job, study: Study) -> Iterator[Frame]:
     return read_frames(_files(job, study), job.spec["first_frame"], job.spec["last_frame"])
 
 
-def open_sequence(job: Job, study: Study) -> tuple[Iterator[Frame], list[FloatArray | None]]:
-    """The frames, and each marker's points on the first of them; None stands for automatic marks."""
-    marks = [None if name is None else read_marks(study.folder / name).points for name in job.places["marks"]]
-    return frames_of(job, study), marks
+def open_sequence(job: Job, study: Study) -> tuple[Iterator[Frame], list[FloatArray | None], Corrections]:
+    """The frames, each marker's points on the first (None for automatic ones), and the first's corrections."""
+    marks = [name and read_marks(study.folder / name) for name in job.places["marks"]]
+    corrections = marks[0].corrections if marks[0] else {}
+    return frames_of(job, study), [found and found.points for found in marks], corrections
 
 
 def measure_into(job: Job, study: Study, measure: Callable[[], Arrays]) -> None:

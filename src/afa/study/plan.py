@@ -7,6 +7,7 @@ from afa.corpora.ckplus import read_ckplus
 from afa.corpora.corpus import Corpus, Sequence
 from afa.corpora.manifest import read_manifest
 from afa.corpora.phantom.plan import plan as phantom_scripts
+from afa.corpora.saved_marks import with_saved_marks
 from afa.errors import InputError
 from afa.facs.classes import Labelled
 from afa.facs.notation import units_of
@@ -82,13 +83,7 @@ class _Planner:
                 if rule != "shard"
             },
             "sources": {
-                role: digest(
-                    [
-                        [jobs["track"].spec["files"], [need.name for need in jobs["track"].needs]]
-                        for _, jobs in pairs
-                    ]
-                )
-                for role, pairs in measured.items()
+                role: digest([_content(*pair) for pair in pairs]) for role, pairs in measured.items()
             },
         }
         kept = [job.output for job in self.jobs.values()]
@@ -97,7 +92,7 @@ class _Planner:
             "report",
             spec,
             [*described.values(), *analysed.values(), *graded, illustrated, audited],
-            {"keep": kept},
+            {"keep": kept, "sequences": [_located(*pair) for pair in measured["corpus"]]},
         )
         automatic = any(job.rule == "track" and None in job.spec["marks"] for job in self.jobs.values())
         return Study(
@@ -112,6 +107,9 @@ class _Planner:
         for role, settings in wanted.items():
             try:
                 corpus = self.phantom() if settings.path == PHANTOM else read_corpus(settings)
+                folders = [self.folder] if role == "corpus" else []
+                folders += [Path(settings.path).parent] if Path(settings.path).is_file() else []
+                corpus = with_saved_marks(corpus, folders)
             except InputError as error:
                 faults.append(str(error))
                 continue
@@ -157,7 +155,9 @@ class _Planner:
             marks.append(None if sequence.marks_2 == "automatic" else sequence.marks_2)
 
         def content(path: Path) -> str:
-            return path.name if renderer else f"{path.name} {self.file_digest(path)}"
+            return (
+                path.name if renderer and not path.is_absolute() else f"{path.name} {self.file_digest(path)}"
+            )
 
         source: Spec = {
             "files": digest([content(path) for path in sequence.files]),
@@ -194,6 +194,7 @@ class _Planner:
         rows = [
             _case(sequence, {"track": jobs["track"]})
             | {"facs": sequence.facs, "facs_2": sequence.facs_2, "coded_units": sequence.coded_units}
+            | {"marked_apart": sequence.marked_apart}
             for sequence, jobs in measured
         ]
         spec: Spec = {"name": corpus.name, "faces": corpus.faces, "about": about, "sequences": rows}
@@ -282,6 +283,37 @@ class _Planner:
         classes = {region: list(found.classes) for region, found in self.settings.regions.items()}
         spec = {"sequences": candidates, "classes": classes, "faces": corpus.faces}
         return self.add("illustrate", "figures", spec, [job for _, jobs in measured for job in jobs.values()])
+
+
+def _content(sequence: Sequence, jobs: dict[str, Job]) -> list[object]:
+    """What the corpus gives for a sequence: its frames, marks and codes."""
+    track = jobs["track"]
+    source = [track.spec[key] for key in ("files", "first_frame", "last_frame", "marks")]
+    return [
+        sequence.name,
+        sequence.subject,
+        sequence.facs,
+        sequence.facs_2,
+        source,
+        [j.name for j in track.needs],
+    ]
+
+
+def _located(sequence: Sequence, jobs: dict[str, Job]) -> Spec:
+    """A row of the study's index."""
+    places = jobs["track"].places
+    return {
+        "name": sequence.name,
+        "subject": sequence.subject,
+        "facs": sequence.facs,
+        "files": places["files"],
+        "first_frame": sequence.first_frame,
+        "last_frame": sequence.last_frame,
+        "marks": places["marks"][0],
+        "marks_2": places["marks"][1] if sequence.marks_2 else None,
+        "track": jobs["track"].output,
+        "follow": jobs["follow"].output if "follow" in jobs else None,
+    }
 
 
 def _case(sequence: Sequence, jobs: dict[str, Job]) -> Spec:

@@ -46,17 +46,22 @@ def describe_sample(rows: list[Row], tracks: list[Arrays | str]) -> Result:
     }
 
 
-def marking_reliability(tracks: list[Arrays | str]) -> Result:
+def marking_reliability(tracks: list[Arrays | str], marked_apart: int = 0) -> Result:
     """Mean error and Pearson r, across and down, over the first frames that were marked twice."""
     twice = [track for track in tracks if not isinstance(track, str) and "marks_2" in track]
     if not twice:
-        raise UnavailableError("no sequence has a second set of marks (the column marks_2)")
+        raise UnavailableError(
+            "the two markers marked different frames"
+            if marked_apart
+            else "no sequence has a second set of marks (the column marks_2)"
+        )
     first, second = (np.array([track[name] for track in twice]) for name in ("marks", "marks_2"))
     error, r = marking_agreement(first, second)
     to_paper_scale = np.array([CANTHUS_PX / canthus_distance(marks) for marks in first])[:, None, None]
     scaled_error, _ = marking_agreement(first * to_paper_scale, second * to_paper_scale)
     result: Result = {
         "frames": len(twice),
+        "left_out_for_different_frames": marked_apart,
         "mean_error_px": _by_axis(scaled_error),
         "mean_error_own_px": _by_axis(error),
     }

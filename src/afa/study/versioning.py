@@ -31,7 +31,8 @@ def check_watched(settings: Settings, study: Study, watched: Path) -> None:
             named += [*job.places["files"], *job.places["marks"]]
     for path in (Path(name) for name in named if name):
         folder = path if path.is_dir() else path.parent
-        if not folder.resolve().is_relative_to(watched.resolve()):
+        # Marks saved in the study's folder change the stage's output, which DVC sees too.
+        if not any(folder.resolve().is_relative_to(seen.resolve()) for seen in (watched, study.folder)):
             raise InputError(f"{path} is outside {watched}/, so DVC would not see it change; move it there")
 
 

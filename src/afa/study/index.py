@@ -1,0 +1,86 @@
+"""A study's sequences with the places of their files, so that `afa review` can list them at once."""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from afa.atomic import write_text
+from afa.errors import InputError
+from afa.formats.stored import check_header, header
+from afa.study.jobs import Study
+from afa.study.measured import load_measured
+from afa.study.settings import HOME
+
+VERSION = 1
+INDEX = "work/index.json"
+
+
+class Entry(NamedTuple):
+    """A sequence as the last run measured it. Relative paths start at the study's folder."""
+
+    name: str
+    subject: str
+    facs: str | None
+    files: list[str]
+    first_frame: int
+    last_frame: int | None
+    marks: str | None  # None for automatic ones
+    marks_2: str | None
+    track: str  # the papers' measurement, for `load_measured`
+    follow: str | None  # our tracker's
+    cause: str  # for which a tracker left it out
+    doubt: float  # from 0 to 1
+
+
+def read_index(folder: Path) -> list[Entry]:
+    path = folder / INDEX
+    try:
+        document = json.loads(path.read_text(encoding="utf-8"))
+    except (FileNotFoundError, ValueError):
+        raise InputError(f"{folder}: no study has measured its sequences there; run it first") from None
+    check_header(path, document, "study-index", VERSION)
+    return [Entry(**entry) for entry in document["sequences"]]
+
+
+def write_index(study: Study) -> None:
+    """Bring the index up to date. The corpus may have moved although no result has changed."""
+    before: list[Entry] = []
+    with suppress(InputError):
+        before = read_index(study.folder)
+    known = {(entry.track, entry.follow): (entry.cause, entry.doubt) for entry in before}
+
+    def place(name: str | None) -> str | None:
+        return name and _from(study.folder, name)
+
+    entries = []
+    for row in study.last.places["sequences"]:
+        outputs = row["track"], row["follow"]
+        cause, doubt = known.get(outputs) or _doubt(study.folder, *outputs)
+        places: dict[str, Any] = {key: place(row[key]) for key in ("marks", "marks_2")}
+        places["files"] = list(map(place, row["files"]))
+        entries.append(Entry(**row | places, cause=cause, doubt=doubt))
+    if entries != before:
+        document = header("study-index", VERSION) | {"sequences": [entry._asdict() for entry in entries]}
+        write_text(study.folder / INDEX, json.dumps(document))
+
+
+def _from(folder: Path, name: str) -> str:
+    """Relative within a checkout, so that a colleague's clone finds the same files."""
+    path, here = Path(name), folder.resolve()
+    if path.is_relative_to(here) or (path.is_relative_to(HOME) and here.is_relative_to(HOME)):
+        return Path(os.path.relpath(path, here)).as_posix()
+    return path.as_posix()
+
+
+def _doubt(folder: Path, track: str, follow: str | None) -> tuple[str, float]:
+    """From the tracks alone: mending only what was misclassified would flatter the results."""
+    measured = [load_measured(folder / output) for output in (track, follow) if output]
+    if cause := next((found for found in measured if isinstance(found, str)), ""):
+        return cause, 1.0
+    arrays = {name: array for found in measured if isinstance(found, dict) for name, array in found.items()}
+    lost = np.isnan(arrays["image_points"][-1, :, 0]).mean()
+    return "", round(float(max(lost, 1 - arrays.get("confidence", np.ones(1)).min())), 3)
