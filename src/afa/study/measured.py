@@ -29,7 +29,7 @@ def frames_of(job: Job, study: Study) -> Iterator[Frame]:
 
 
 def open_sequence(job: Job, study: Study) -> tuple[Iterator[Frame], list[FloatArray | None], Corrections]:
-    """The frames, each marker's points on the first (None for automatic ones), and the first's corrections."""
+    """The frames, each marker's points on the first of them (None if automatic), and later corrections."""
     marks = [name and read_marks(study.folder / name) for name in job.places["marks"]]
     corrections = marks[0].corrections if marks[0] else {}
     return frames_of(job, study), [found and found.points for found in marks], corrections
