@@ -32,10 +32,16 @@ class Crop(NamedTuple):
 
 def crop_face(frame: Frame, to_crop: FloatArray) -> Crop:
     luma, to_picture = frame.luma()
-    pyramid: list[Image] = [resample(luma, to_crop @ to_picture, SIZE).astype(np.float32)]
+    return Crop(
+        pyramid_of(resample(luma, to_crop @ to_picture, SIZE)), to_crop, _inverse(to_crop), frame.size
+    )
+
+
+def pyramid_of(image: Image) -> list[Image]:
+    pyramid: list[Image] = [image.astype(np.float32)]
     for _ in range(LEVELS - 1):
         pyramid.append(cv2.pyrDown(pyramid[-1]))
-    return Crop(pyramid, to_crop, _inverse(to_crop), frame.size)
+    return pyramid
 
 
 @kernel

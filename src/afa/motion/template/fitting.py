@@ -63,6 +63,11 @@ def home(template: Template, crop: Crop, nodes: FloatArray, springs: Springs, st
     return judge(template, crop, nodes)
 
 
+def afresh(template: Template, crop: Crop, guess: FloatArray) -> Fit:
+    """Match the reference from a rough guess, with no last frame to go by."""
+    return home(template, crop, guess, Springs(guess, np.full(len(guess), 0.5, np.float32)), FAR)
+
+
 def judge(template: Template, crop: Crop, nodes: FloatArray) -> Fit:
     grey, remembered = template.grey(crop, nodes, JUDGED_LEVEL), template.reference[JUDGED_LEVEL].grey
     return Fit(

@@ -4,22 +4,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from afa.arrays import FloatArray
+from afa.arrays import BoolArray, FloatArray
 from afa.face.detection import Square
 from afa.face.marking import mark_face
 from afa.face.mean_face import MEAN_MESH
-from afa.face.mesh import refine_lids
+from afa.face.mesh import face_near, refine_lids
 from afa.face.pose import rotation_between, turn_degrees
 from afa.media.frames import Frame
-from afa.motion.template import lids
+from afa.motion.template import correction, lids
 from afa.motion.template.crop import STANDARD_NODES, carry, crop_face, fit_similarity
-from afa.motion.template.fitting import JUDGED_LEVEL, Fit, deformed, judge, shifted
+from afa.motion.template.fitting import JUDGED_LEVEL, Fit, afresh, deformed, judge, shifted
 from afa.motion.template.guard import GOOD_LIKENESS, SURE_LIKENESS, Guard
 from afa.motion.template.identity import SAME_PERSON, Gallery
 from afa.motion.template.reference import Reference, shape_for_marks
 from afa.motion.template.template import Template
 from afa.motion.template.topology import ON_LIDS, PART_OF_NODE, PARTS, nodes_on
-from afa.motion.template.visibility import HIDDEN_BELOW, MAX_TURN_DEGREES, Visibility
+from afa.motion.template.track import PART_OF_POINT
+from afa.motion.template.visibility import HIDDEN_BELOW, MAX_TURN_DEGREES, SEEN_ABOVE, Visibility
 
 MOMENTUM = np.float32(0.5)  # the share of the last frame's movement that is expected again
 # Most frames differ little from the last, once shifted: 1 less the correlation of the part that differs most.
@@ -48,8 +49,7 @@ class Follower:
             shape, marks = nodes_on(refine_lids(frame.rgb(), mesh)), mark_face(frame.rgb(), mesh)
         else:
             shape = shape_for_marks(marks, mesh)
-        if mesh is None:
-            mesh = carry(fit_similarity(nodes_on(MEAN_MESH), shape), MEAN_MESH)
+        self._lids_are_marked = self.marked
         self.reference = Reference(frame.number, shape, marks)
         self.sighting: Sighting | None = None
         self._learn(frame, shape, mesh)
@@ -71,17 +71,17 @@ class Follower:
         self._accept(frame, self._guard.correct(self._first, None))
 
     def follow(self, frame: Frame) -> None:
-        """Move on to the next frame, or lose the face: at a cut, in profile, or when it is gone."""
+        """Move on to the next frame, or lose the face: at a cut, in profile, or when it is gone.
+
+        A lost face is looked for as it last was, which needs no detector.
+        """
         last = self._last
         expected = last.nodes + MOMENTUM * self._velocity
         crop = crop_face(frame, fit_similarity(expected, self._template.nodes))
         nodes = carry(crop.to_crop @ fit_similarity(last.nodes, expected), last.nodes)
         nodes = shifted(self._template, last.fit, crop, nodes)
-        change = 1 - min(
-            self._template.correlation(
-                last.fit.grey, self._template.grey(crop, nodes, JUDGED_LEVEL), JUDGED_LEVEL
-            ).tolist()
-        )
+        grey = self._template.grey(crop, nodes, JUDGED_LEVEL)
+        change = 1 - min(self._template.correlation(last.fit.grey, grey, JUDGED_LEVEL).tolist())
         if change > SLIGHT_CHANGE:
             nodes = self._lids(crop, deformed(self._template, last.fit, crop, nodes), last.fit.grey)
         fit = self._guard.fit(crop, nodes, near=change < NO_CHANGE)
@@ -97,8 +97,26 @@ class Follower:
                 fit = self._with_open_eyes(frame, fit, mesh)
         self._accept(frame, fit)
 
+    def correct(self, frame: Frame, points: FloatArray) -> None:
+        """Go on from where a person put some points (40, 2) on the frame just followed. The rest are NaN."""
+        corrected = np.isin(np.arange(len(PARTS)), PART_OF_POINT[np.isfinite(points).all(axis=1)])
+        if not corrected.any():
+            return
+        fit = self.sighting.fit if self.sighting else self._found_near(frame, points)
+        nodes = correction.bent(self.reference, carry(fit.crop.to_picture, fit.nodes), points)
+        mesh, offset = self._guard.look(frame, fit.crop) if self._guarded else None, self._guard.offset
+        # With no other part in sight, the whole face must have changed.
+        kept = ~corrected & (np.count_nonzero(corrected | (fit.likeness > SEEN_ABOVE)) >= 2)
+        self._learn(frame, np.column_stack([nodes, self.reference.shape[:, 2]]), mesh, kept)
+        if mesh is None:
+            self._guard.offset = offset
+        self.marked, self._lids_are_marked = True, False  # this frame may be a blink
+        self.restart(frame)
+
     def lose(self) -> None:
-        self._gallery.remember(self._last.fit)
+        if self.sighting:
+            self._gallery.remember(self._last.fit)
+        self._velocity = np.zeros_like(self._last.nodes)
         self.sighting = None
 
     def try_on(self, frame: Frame, mesh: FloatArray) -> Fit:
@@ -113,23 +131,39 @@ class Follower:
         """Take up a lost face again, from the fit that `try_on` gave for this mesh."""
         self._accept(frame, self._guard.correct(fit, mesh))
 
-    def _learn(self, frame: Frame, shape: FloatArray, mesh: FloatArray) -> None:
-        """Make the template from a frame, on which the nodes and their depth are `shape`."""
+    def _found_near(self, frame: Frame, points: FloatArray) -> Fit:
+        nodes = correction.brought_near(self.reference, self._last.nodes, points)
+        crop = crop_face(frame, fit_similarity(nodes, self._template.nodes))
+        fits = [afresh(self._template, crop, carry(crop.to_crop, nodes))]
+        if self._guarded and (mesh := face_near(frame.rgb(), self._guard.square(crop))) is not None:
+            fits.append(self.try_on(frame, mesh))
+        return max(fits, key=lambda fit: float(fit.likeness.sum()))
+
+    def _learn(
+        self, frame: Frame, shape: FloatArray, mesh: FloatArray | None, kept: BoolArray | None = None
+    ) -> None:
+        """Make the template from a frame, on which the nodes and their depth are `shape`.
+
+        The parts that are `kept` look as they do in the present template.
+        """
         nodes = shape[:, :2].astype(np.float32)
         crop = crop_face(frame, fit_similarity(nodes, STANDARD_NODES))
-        self._template = Template(
-            crop, np.column_stack([carry(crop.to_crop, nodes), shape[:, 2] * crop.zoom])
-        )
+        nodes = carry(crop.to_crop, nodes)
+        look = crop if kept is None else correction.repainted(crop, nodes, self._look, kept)
+        if mesh is None:  # the mean face stands in, to say where the face lies
+            mesh = carry(fit_similarity(nodes_on(MEAN_MESH), shape), MEAN_MESH)
+        self._template = Template(look, np.column_stack([nodes, shape[:, 2] * crop.zoom]))
+        self._look: Fit = judge(self._template, look, nodes)
         self._first = judge(self._template, crop, self._template.nodes)
         self._lids = lids.LidSearch(self._template)
         self._guard = Guard(self._template, crop, mesh)
-        self._gallery = Gallery(self._template, self._first)
+        self._gallery = Gallery(self._template, self._look)
         self._visibility = Visibility(self._template, self._first)
 
     def _with_open_eyes(self, frame: Frame, fit: Fit, mesh: FloatArray) -> Fit:
         """Learn the face anew if learned in a blink: a template can shut its eyes but not open them."""
         shut = lids.opening(self._template.nodes).mean()
-        if self.marked or shut > lids.SHUT_PX or not self._last.confidence.all():
+        if self._lids_are_marked or shut > lids.SHUT_PX or not self._last.confidence.all():
             return fit
         if lids.opening(carry(fit.crop.to_crop, nodes_on(mesh))).mean() < shut + lids.OPENED_PX:
             return fit
@@ -147,7 +181,7 @@ class Follower:
     def _in_view(self, fit: Fit, mesh: FloatArray | None) -> bool:
         if mesh is not None:
             return faces_camera(mesh, MAX_TURN_DEGREES)
-        return bool(np.median(fit.likeness) > (SURE_LIKENESS if self._guarded else HIDDEN_BELOW))
+        return bool(np.median(fit.likeness) > (HIDDEN_BELOW if self.marked else SURE_LIKENESS))
 
     def _accept(self, frame: Frame, fit: Fit) -> None:
         nodes, before = carry(fit.crop.to_picture, fit.nodes), self.sighting

@@ -9,7 +9,7 @@ from afa.face.detection import Square
 from afa.face.mesh import fit_mesh, square_around
 from afa.media.frames import Frame
 from afa.motion.template.crop import Crop, carry
-from afa.motion.template.fitting import FAR, NEAR, USUAL, Fit, home
+from afa.motion.template.fitting import FAR, NEAR, USUAL, Fit, afresh, home
 from afa.motion.template.template import Springs, Template
 from afa.motion.template.topology import NODE_COUNT, PART_OF_NODE, nodes_on
 
@@ -35,7 +35,7 @@ class Guard:
     def __init__(self, template: Template, crop: Crop, mesh: FloatArray) -> None:
         self._template = template
         # Where the mesh misplaces this person's features, it does so on every frame.
-        self._offset = template.nodes - carry(crop.to_crop, nodes_on(mesh))
+        self.offset = template.nodes - carry(crop.to_crop, nodes_on(mesh))
         self._square = square_around(carry(crop.to_crop, mesh))
         self._stiffness: FloatArray = np.zeros(NODE_COUNT, np.float32)
         self._tension: FloatArray = np.zeros((NODE_COUNT, 2), np.float32)
@@ -76,8 +76,7 @@ class Guard:
 
     def fit_from(self, crop: Crop, mesh: FloatArray) -> Fit:
         """Fit the template with nothing to start from but the mesh."""
-        target = self._target(crop, mesh)
-        return home(self._template, crop, target, Springs(target, np.full(NODE_COUNT, 0.5, np.float32)), FAR)
+        return afresh(self._template, crop, self._target(crop, mesh))
 
     def correct(self, fit: Fit, mesh: FloatArray | None) -> Fit:
         """The fit, mended where the mesh disagrees with it. Springs then hold what was moved."""
@@ -108,7 +107,7 @@ class Guard:
         return nodes, Springs(anchors, np.where(stray, np.float32(STIFF_SPRING), doubted * wins))
 
     def _target(self, crop: Crop, mesh: FloatArray) -> FloatArray:
-        return carry(crop.to_crop, nodes_on(mesh)) + self._offset
+        return carry(crop.to_crop, nodes_on(mesh)) + self.offset
 
 
 def _distance(nodes: FloatArray, target: FloatArray) -> FloatArray:

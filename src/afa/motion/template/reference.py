@@ -24,7 +24,7 @@ class Reference:
 
     def points(self, nodes: FloatArray) -> FloatArray:
         """The 40 points (..., 40, 2) that go with nodes (..., nodes, 2)."""
-        placed = _complex(nodes) @ self._reading.T
+        placed = _complex(nodes) @ self.reading.T
         return np.stack([placed.real, placed.imag], axis=-1)
 
     @cached_property
@@ -32,7 +32,7 @@ class Reference:
         return Head(self.shape)
 
     @cached_property
-    def _reading(self) -> FloatArray:
+    def reading(self) -> FloatArray:
         """Complex weights (40, nodes). A mark beside the skin keeps its offset, which turns with the eyes."""
         weights = _shares(self.marks, self.shape[:, :2]).astype(complex)
         nodes = _complex(self.shape)

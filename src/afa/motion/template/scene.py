@@ -1,5 +1,6 @@
 """Following every face of a recording, each under its own id."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -34,13 +35,20 @@ class _Face:
 class Scene:
     """Give it each frame in turn."""
 
-    def __init__(self, marked: Follower | None = None) -> None:
-        """`marked` is a face that a person has marked, on any frame. Its id is 0."""
+    def __init__(
+        self, marked: Follower | None = None, *, corrections: Mapping[int, FloatArray] | None = None
+    ) -> None:
+        """`marked` is a face that a person has marked, on any frame. Its id is 0.
+
+        `corrections` of it are by frame number, after that frame: (40, 2), NaN where left as tracked.
+        """
+        if corrections and not marked:
+            raise ValueError("corrections belong to a marked face")
         self.references: dict[int, Reference] = {}
         self.retracted: list[int] = []  # newcomers that the last frame showed to be earlier faces
         self._faces: list[_Face] = []
         self._lookout: Lookout | None = None
-        self._marked = marked
+        self._marked, self._corrections = marked, corrections or {}
         if marked:
             marked.lose()
             self._admit(marked, seen=-_LINGER_FRAMES)
@@ -48,12 +56,13 @@ class Scene:
     def advance(self, frame: Frame) -> dict[int, Sighting]:
         """The faces that are measured on this frame, by id."""
         self.retracted = []
-        for face in self._followed():
-            face.follower.follow(frame)
-            if face.follower.began_covered:
-                self._start_over(face, frame)
-        if self._marked and self._marked.reference.frame == frame.number:
-            self._marked.restart(frame)
+        for face in list(self._faces):
+            if face.follower.sighting or face.follower.marked:  # no detector need know a marked face
+                face.follower.follow(frame)
+                if face.follower.began_covered:
+                    self._start_over(face, frame)
+        if self._marked:
+            self._heed_marker(self._marked, frame)
         self._part_doubles(frame)
         self._look_where_lost(frame)
         self._review_newcomers(frame)
@@ -80,6 +89,12 @@ class Scene:
                     sightings[face.id] = sighting
         return sightings
 
+    def _heed_marker(self, marked: Follower, frame: Frame) -> None:
+        if frame.number == marked.reference.frame:
+            marked.restart(frame)
+        elif frame.number in self._corrections:
+            marked.correct(frame, self._corrections[frame.number])
+
     def _start_over(self, face: _Face, frame: Frame) -> None:
         """Give up a template that was made of a hand."""
         if not self._retract(face, frame):
@@ -92,7 +107,10 @@ class Scene:
         for pair in combinations(self._followed(), 2):
             one, other = (face.follower.sighting for face in pair)
             if one and other and np.abs(one.nodes - other.nodes).mean() < np.ptp(one.nodes[:, 0]) / 8:
-                worse = pair[int(one.fit.likeness.sum() >= other.fit.likeness.sum())]
+                # A marked face comes first, and is kept.
+                worse = pair[
+                    int(pair[0].follower.marked or one.fit.likeness.sum() >= other.fit.likeness.sum())
+                ]
                 if not self._retract(worse, frame):
                     worse.follower.lose()
 

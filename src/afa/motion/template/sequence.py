@@ -1,6 +1,6 @@
 """Tracking one person through a sequence that is known to show nobody else."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
@@ -39,10 +39,14 @@ def _under(marks: FloatArray, meshes: list[FloatArray]) -> FloatArray | None:
 
 
 def follow_sequence(
-    frames: Iterable[Frame], marks: FloatArray | None = None
+    frames: Iterable[Frame],
+    marks: FloatArray | None = None,
+    *,
+    corrections: Mapping[int, FloatArray] | None = None,
 ) -> Iterator[tuple[Frame, Follower]]:
     """Each frame, with the follower once it has reached it. `marks` (40, 2) belong to the first frame.
 
+    `corrections` are by frame number: (40, 2), with NaN for the points that are left as tracked.
     Frames may lie far apart, as a neutral and a smiling photograph do.
     """
     follower = None
@@ -50,19 +54,26 @@ def follow_sequence(
         if follower is None:
             follower = begin(frame, marks)
         else:
-            if follower.sighting:
+            if follower.sighting or follower.marked:
                 follower.follow(frame)
             if not follower.sighting and (meshes := find_faces(frame.rgb())):
                 centre = follower.square.centre
                 mesh = min(meshes, key=lambda mesh: float(np.linalg.norm(mesh[:, :2].mean(axis=0) - centre)))
                 if faces_camera(mesh, MAX_TURN_DEGREES):
                     follower.resume(frame, follower.try_on(frame, mesh), mesh)
+        if corrections and frame.number in corrections:
+            follower.correct(frame, corrections[frame.number])
         yield frame, follower
 
 
-def track_sequence(frames: Iterable[Frame], marks: FloatArray | None = None) -> Track:
+def track_sequence(
+    frames: Iterable[Frame],
+    marks: FloatArray | None = None,
+    *,
+    corrections: Mapping[int, FloatArray] | None = None,
+) -> Track:
     """A track with a row for every frame. Safe to call from several threads at once."""
-    return track_of(follow_sequence(frames, marks))
+    return track_of(follow_sequence(frames, marks, corrections=corrections))
 
 
 def track_of(followed: Iterable[tuple[Frame, Follower]]) -> Track:
