@@ -1,9 +1,12 @@
 """Files of marks: ours, iBUG .pts, CK+ landmarks and WebMorph .tem."""
 
+import hashlib
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, FiniteFloat, PositiveInt, ValidationError
@@ -16,6 +19,7 @@ from afa.formats.stored import check_header, header
 from afa.formats.text import read_text
 
 VERSION = 1
+MAX_MEGABYTES = 10  # every point corrected on some 4,000 frames
 
 # The points of the 189-point FRL template whose mean is nearest each of ours, on the London portraits.
 _FRL = {
@@ -54,6 +58,7 @@ class Marks:
     resting_frame: int | None = None  # if the marker chose one
     # By frame, each after the marked one: (40, 2), with NaN for the points that were left as tracked.
     corrections: dict[int, FloatArray] = field(default_factory=dict)
+    source: str = ""  # the `fingerprint` of the recording, if it is known
 
 
 _Points = dict[str, tuple[FiniteFloat, FiniteFloat]]
@@ -66,6 +71,7 @@ class _Stored(BaseModel):
     marked_at: str = ""
     resting_frame: PositiveInt | None = None
     corrections: dict[PositiveInt, _Points] = {}
+    source: str = ""
 
 
 def saved_marks(folder: Path, name: str, *, second: bool = False) -> Path:
@@ -75,50 +81,50 @@ def saved_marks(folder: Path, name: str, *, second: bool = False) -> Path:
     return folder / ("marks_2" if second else "marks") / f"{stem}.json"
 
 
-def write_marks(path: Path, marks: Marks) -> None:
+def fingerprint(files: Sequence[Path]) -> str:
+    """Tells one recording from another of the same name, at little cost and wherever it is moved."""
+    size, digest = files[0].stat().st_size, hashlib.sha256()
+    with files[0].open("rb") as file:
+        for start in (0, size // 2):  # raw videos of one size may well begin alike
+            file.seek(start)
+            digest.update(file.read(2**16))
+    return f"{size}-{digest.hexdigest()[:16]}"
+
+
+def check_source(path: Path, marks: Marks, files: Sequence[Path]) -> None:
+    """Refuse the marks of `path` if they were placed on another recording than `files`."""
+    if marks.source and marks.source != fingerprint(files):
+        raise InputError(
+            f"{path}: these marks were placed on another recording than {files[0]}; mark it again, "
+            'or delete their "source" line if the frames are the same'
+        )
+
+
+def as_document(marks: Marks) -> dict[str, Any]:
+    """The content of our own file, without its header."""
+
     def named(points: FloatArray) -> dict[str, list[float]]:
         pairs = zip(NAMES, points.astype(float).round(3), strict=True)
         return {name: point.tolist() for name, point in pairs if np.isfinite(point).all()}
 
-    stored = {
+    return {
         "marker": marks.marker,
         "marked_at": marks.marked_at,
+        "source": marks.source,
         "frame": marks.frame,
         "resting_frame": marks.resting_frame,
         "points": named(marks.points),
         "corrections": {frame: named(points) for frame, points in sorted(marks.corrections.items())},
     }
-    write_text(path, json.dumps(header("marks", VERSION) | stored, indent=1) + "\n")
 
 
-def read_marks(path: Path) -> Marks:
-    """Marks in the format that the file's suffix names."""
-    others = {".pts": _from_pts, ".txt": _from_landmarks, ".tem": _from_tem}
-    suffix = path.suffix.lower()
-    if suffix not in (".json", *others):
-        raise InputError(f"{path}: marks must be a .json, .pts, .txt (CK+ landmarks) or .tem file")
-    text = read_text(path)
+def from_document(document: Any) -> Marks:
+    """The reverse of `as_document`. A ValueError says what is wrong."""
     try:
-        if suffix == ".json":
-            marks = _from_ours(path, text)
-        else:
-            lines = [line for line in map(str.strip, text.splitlines()) if line and not line.startswith("#")]
-            marks = Marks(others[suffix](lines), names_frame=False)
+        stored = _Stored.model_validate(document)
     except ValidationError as error:
         fault = error.errors()[0]
-        raise InputError(f"{path}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
-    except ValueError as error:
-        raise InputError(f"{path}: {error}") from None
-    right, left, philtrum = marks.points[ANCHORS]
-    if np.linalg.det([left - right, philtrum - right]) <= 0:
-        raise InputError(f"{path}: the anchors are mirrored or in one line; left and right are the subject's")
-    return marks
-
-
-def _from_ours(path: Path, text: str) -> Marks:
-    document = json.loads(text)
-    check_header(path, document, "marks", VERSION)
-    stored = _Stored.model_validate(document)
+        raise ValueError(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
     if missing := [name for name in NAMES if name not in stored.points]:
         raise ValueError(f"there is no mark for {', '.join(missing)}")
     for frame, points in stored.corrections.items():
@@ -131,13 +137,43 @@ def _from_ours(path: Path, text: str) -> Marks:
         return np.array([points.get(name, (np.nan, np.nan)) for name in NAMES])
 
     return Marks(
-        placed(stored.points),
+        _unmirrored(placed(stored.points)),
         stored.frame,
         stored.marker,
         stored.marked_at,
         resting_frame=stored.resting_frame,
         corrections={frame: placed(points) for frame, points in stored.corrections.items()},
+        source=stored.source,
     )
+
+
+def write_marks(path: Path, marks: Marks) -> None:
+    write_text(path, json.dumps(header("marks", VERSION) | as_document(marks), indent=1) + "\n")
+
+
+def read_marks(path: Path) -> Marks:
+    """Marks in the format that the file's suffix names."""
+    others = {".pts": _from_pts, ".txt": _from_landmarks, ".tem": _from_tem}
+    suffix = path.suffix.lower()
+    if suffix not in (".json", *others):
+        raise InputError(f"{path}: marks must be a .json, .pts, .txt (CK+ landmarks) or .tem file")
+    text = read_text(path, max_megabytes=MAX_MEGABYTES)
+    try:
+        if suffix == ".json":
+            document = json.loads(text)
+            check_header(path, document, "marks", VERSION)
+            return from_document(document)
+        lines = [line for line in map(str.strip, text.splitlines()) if line and not line.startswith("#")]
+        return Marks(_unmirrored(others[suffix](lines)), names_frame=False)
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _unmirrored(points: FloatArray) -> FloatArray:
+    right, left, philtrum = points[ANCHORS]
+    if np.linalg.det([left - right, philtrum - right]) <= 0:
+        raise ValueError("the anchors are mirrored or in one line; left and right are the subject's")
+    return points
 
 
 def _coordinates(lines: list[str], count: int) -> FloatArray:
