@@ -1,4 +1,4 @@
-# A sequence takes tens of milliseconds, so jobs are threads of one process rather than processes.
+# A sequence takes tens of milliseconds, so a job is a thread, which hands its step to a standing worker.
 force-use-threads: true
 scheduler: greedy
 scheduler-subsample: 16

@@ -31,4 +31,4 @@ def step(rule_name, wildcards):
 
 onstart:
     with running.plain_errors(STUDY):
-        running.begin(STUDY)
+        running.begin(STUDY, 1 if workflow.non_local_exec else workflow.cores)

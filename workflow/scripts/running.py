@@ -1,9 +1,17 @@
-"""Running steps inside Snakemake's process."""
+"""Running steps from Snakemake's threads.
+
+A sequence takes tens of milliseconds, far less than starting a process. So on several cores the jobs go to
+a few workers that stay; as threads they would queue for the interpreter's lock.
+"""
 
 import importlib
+import multiprocessing
+import os
+import signal
 import sys
 import threading
 from collections.abc import Iterator
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from contextlib import contextmanager
 
 import cv2
@@ -17,7 +25,8 @@ from afa.study.folder import FAILURE, LOCK, claim
 from afa.study.jobs import Job, Study
 
 _importing = threading.Lock()  # SciPy's circular imports fail if two threads meet in them
-_held: list[FileLock] = []
+_lock: FileLock | None = None
+_workers: ProcessPoolExecutor | None = None
 
 
 @contextmanager
@@ -31,26 +40,50 @@ def plain_errors(study: Study | None = None) -> Iterator[None]:
         raise WorkflowError(str(error)) from None
 
 
-def begin(study: Study) -> None:
-    """On the submitting host, before any job."""
+def begin(study: Study, cores: int) -> None:
+    """On the submitting host, before any job. `cores` are those on which jobs will run here."""
+    global _lock, _workers
     claim(study.folder)
     (study.folder / LOCK).parent.mkdir(exist_ok=True)
-    _held.append(FileLock(study.folder / LOCK, timeout=0, thread_local=False))
+    _lock = FileLock(study.folder / LOCK, timeout=0, thread_local=False)
     try:
-        _held[-1].acquire()
+        _lock.acquire()
     except Timeout:
         raise AfaError(f"another study is running in {study.folder.resolve()}") from None
     if study.needs_networks:
         networks.fetch()
+    if cores > 1:
+        _workers = ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), _start_worker)
 
 
 def run(study: Study, job: Job) -> None:
-    name = f"{__package__}.{job.rule}"
     with plain_errors(study):
-        with _importing:
-            if name not in sys.modules:
-                importlib.import_module(name)
-                # Jobs fill the cores. One thread each also makes sums the same for any --cores.
-                threadpool_limits(1)
-                cv2.setNumThreads(1)
-        sys.modules[name].run(job, study)
+        if _workers is None or job.rule == "shard":
+            return _step(study, job)
+        try:
+            return _workers.submit(_step, study.of(job), job).result()
+        except BrokenProcessPool:
+            raise AfaError(f"a process was stopped, or ran out of memory, during {job.output}") from None
+
+
+def _step(study: Study, job: Job) -> None:
+    name = f"{__package__}.{job.rule}"
+    with _importing:
+        if name not in sys.modules:
+            importlib.import_module(name)
+            # Jobs fill the cores. One thread each also makes sums the same for any --cores.
+            threadpool_limits(1)
+            cv2.setNumThreads(1)
+    sys.modules[name].run(job, study)
+
+
+def _start_worker() -> None:
+    """It ends at once on Ctrl-C, and when Snakemake is killed."""
+
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=end_with_parent, daemon=True).start()

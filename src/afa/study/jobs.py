@@ -60,6 +60,10 @@ class Study:
     def job(self, rule: str, name: str | None) -> Job:
         return self.last if name is None else self.jobs[rule, name]
 
+    def of(self, job: Job) -> "Study":
+        """As much of the study as one job needs, to be sent to another process."""
+        return Study(self.folder, {(job.rule, job.name): job}, {}, self.needs_networks)
+
     def pattern(self, rule: str) -> str:
         return (self.folder / OUTPUTS[rule]).as_posix()
 
