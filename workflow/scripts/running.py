@@ -10,7 +10,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from contextlib import contextmanager
 
@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 
 from afa.errors import AfaError
 from afa.face import networks
-from afa.study.folder import FAILURE, LOCK, claim
+from afa.study.folder import FAILURE, LOCK, TETHERED, claim
 from afa.study.jobs import Job, Study
 
 _importing = threading.Lock()  # SciPy's circular imports fail if two threads meet in them
@@ -50,6 +50,8 @@ def begin(study: Study, cores: int) -> None:
         _lock.acquire()
     except Timeout:
         raise AfaError(f"another study is running in {study.folder.resolve()}") from None
+    if TETHERED in os.environ:
+        _end_after(lambda: os.read(0, 1))
     if study.needs_networks:
         networks.fetch()
     if cores > 1:
@@ -80,10 +82,14 @@ def _step(study: Study, job: Job) -> None:
 def _start_worker() -> None:
     """It ends at once on Ctrl-C, and when Snakemake is killed."""
 
-    def end_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    threading.Thread(target=end_with_parent, daemon=True).start()
+    if parent := multiprocessing.parent_process():
+        _end_after(parent.join)
+
+
+def _end_after(waiting: Callable[[], object]) -> None:
+    def watch() -> None:
+        waiting()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

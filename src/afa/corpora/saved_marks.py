@@ -5,7 +5,7 @@ from pathlib import Path
 
 from afa.corpora.corpus import Corpus, Faults, Sequence
 from afa.errors import InputError
-from afa.formats.marks import read_marks, saved_marks
+from afa.formats.marks import check_source, read_marks, saved_marks
 
 
 def with_saved_marks(corpus: Corpus, folders: list[Path]) -> Corpus:
@@ -25,12 +25,19 @@ def _with_saved(sequence: Sequence, folders: list[Path]) -> Sequence:
         other = sequence.marks if second else sequence.marks_2
         return next((path for path in paths if path.exists() and path.resolve() != other), None)
 
+    def frame_of(path: Path | None) -> int:
+        if path is None:
+            return sequence.first_frame
+        marks = read_marks(path)
+        if sequence.files and sequence.files[0].is_absolute():  # the phantom's are checked once rendered
+            check_source(path, marks, sequence.files)
+        return marks.frame
+
     first, second = saved(False), saved(True)
-    start = read_marks(first).frame if first else sequence.first_frame
+    start, second_frame = frame_of(first), frame_of(second)
     if sequence.last_frame and start >= sequence.last_frame:
         raise InputError(f"{first} marks frame {start}, but the sequence ends at frame {sequence.last_frame}")
     marks_2 = second or sequence.marks_2
-    second_frame = read_marks(second).frame if second else sequence.first_frame
     apart = isinstance(marks_2, Path) and second_frame != start
     return replace(
         sequence,

@@ -81,9 +81,10 @@ def gradients(face: Image) -> FloatArray:
     )
     strength = np.zeros(smooth.shape, np.float32)
     for zone in _ALL_ZONES:
+        skin, strongest = smooth[zone.window], strength[zone.window]
         for kernel in _DETECTORS[zone.detector]:
-            answer = np.abs(cv2.filter2D(smooth[zone.window], -1, kernel, borderType=cv2.BORDER_REPLICATE))
-            np.maximum(strength[zone.window], answer, out=strength[zone.window])
+            answer = np.abs(cv2.filter2D(skin, -1, kernel, borderType=cv2.BORDER_REPLICATE))
+            np.maximum(strongest, answer, out=strongest)
     return strength
 
 

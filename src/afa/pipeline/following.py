@@ -23,9 +23,7 @@ def measure_from_rest(
     time_s, looks = [], []
 
     def followed() -> Iterator[tuple[Frame, Follower]]:
-        for frame, follower in follow_sequence(
-            frames, marks, **({"corrections": corrections} if corrections else {})
-        ):
+        for frame, follower in follow_sequence(frames, marks, corrections=corrections):
             time_s.append(frame.time_s)
             looks.append(appearance(follower))
             yield frame, follower

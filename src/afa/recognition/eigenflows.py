@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
+from scipy.linalg import block_diag
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from afa.arrays import FloatArray, Labels
@@ -27,4 +28,5 @@ class Eigenflows(TransformerMixin, BaseEstimator):
 
     def transform(self, sequences: Sequence[FloatArray]) -> list[FloatArray]:
         """Inner products with the eigenflows, as in the paper; a face at rest so has weights of zero."""
-        return [np.hstack(list(flow.swapaxes(0, 1) @ self.components_)) for flow in sequences]
+        both = block_diag(*self.components_)
+        return [flow.reshape(len(flow), -1) @ both for flow in sequences]

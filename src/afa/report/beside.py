@@ -124,6 +124,8 @@ class Beside:
 
     def reliability(self) -> Iterator[Line]:
         coders, marking, line = self.metrics["coders"], self.metrics["marking"], self.line
+        apart = marking.get("left_out_for_different_frames")
+        note = f", and {apart} left out because the markers marked different frames" if apart else ""
         twice = figure(coders, "double_coded_percent", lambda share: f"2 coders; {share:.0f}% coded twice")
         yield line(
             "FACS coders", "facs_reliability", "{coders} coders; {double_coded_percent}% coded twice", twice
@@ -134,7 +136,10 @@ class Beside:
         for region, found in coders.get("by_region", {}).items():
             yield Line(f"Kappa between coders, {region} classes", "", figure(found, "kappa"))
         yield line(
-            "First frames marked twice", "marking_reliability", "{frames}", figure(marking, "frames", str)
+            "First frames marked twice",
+            "marking_reliability",
+            "{frames}",
+            figure(marking, "frames", lambda n: f"{n}{note}"),
         )
         for label, key, show in (
             ("Mean error, px at the paper's scale", "mean_error_px", "{:.2f}".format),

@@ -11,6 +11,7 @@ from afa.study.jobs import OUTPUTS, PUBLISHED
 
 FAILURE = "work/failure.txt"
 LOCK = ".snakemake/afa.lock"
+TETHERED = "AFA_ENDS_WITH_STDIN"  # set for a Snakemake that must not keep the lock if `afa study` is killed
 _RECORD = "work/published.json"  # the files that the study wrote outside work/; also marks the folder as one
 
 

@@ -1,5 +1,6 @@
 """Running the workflow from any folder, as `afa study` does."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Callable, Mapping
@@ -8,7 +9,7 @@ from typing import Any
 
 from afa.errors import AfaError
 from afa.formats.documents import write_json
-from afa.study.folder import FAILURE, claim
+from afa.study.folder import FAILURE, TETHERED, claim
 from afa.study.index import write_index
 from afa.study.plan import plan_study
 from afa.study.settings import HOME, anchored, load_settings, merged
@@ -51,7 +52,14 @@ def run_study(
     total = len(waiting)
     with (
         (study.folder / LOG).open("w", encoding="utf-8") as log,
-        subprocess.Popen(command, cwd=study.folder, stdout=log, stderr=log) as snakemake,
+        subprocess.Popen(
+            command,
+            cwd=study.folder,
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            env=os.environ | {TETHERED: "1"},
+        ) as snakemake,
     ):
         while snakemake.returncode is None:
             try:
@@ -59,6 +67,9 @@ def run_study(
             except subprocess.TimeoutExpired:
                 waiting = [job for job in waiting if not study.is_done(job)]
                 progress(total - len(waiting), total)
+            except KeyboardInterrupt:
+                snakemake.wait()  # it has heard too, and cancels what it submitted
+                raise
     if snakemake.returncode:
         raise AfaError(_failure(study.folder))
     progress(total, total)

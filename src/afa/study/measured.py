@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from afa.arrays import FloatArray
 from afa.errors import InputError
 from afa.formats import stored
-from afa.formats.marks import read_marks
+from afa.formats.marks import check_source, read_marks
 from afa.media.frames import Frame, read_frames
 from afa.study.jobs import Job, Study
 
@@ -31,6 +31,9 @@ def frames_of(job: Job, study: Study) -> Iterator[Frame]:
 def open_sequence(job: Job, study: Study) -> tuple[Iterator[Frame], list[FloatArray | None], Corrections]:
     """The frames, each marker's points on the first of them (None if automatic), and later corrections."""
     marks = [name and read_marks(study.folder / name) for name in job.places["marks"]]
+    for name, found in zip(job.places["marks"], marks, strict=True):
+        if found:
+            check_source(Path(Path(name).name), found, _files(job, study))
     corrections = marks[0].corrections if marks[0] else {}
     return frames_of(job, study), [found and found.points for found in marks], corrections
 
