@@ -1,0 +1,315 @@
+"""Any frame of a recording, out of order, under the number that reading from the start gives it.
+
+A video's times do not say how many frames came before, and seeking lands only near its goal. So the packets
+are listed once, each goes to the decoder with its place in that list for a time stamp, and a frame is known
+by the place that it comes out with.
+"""
+
+import threading
+from bisect import bisect_right
+from collections import Counter, OrderedDict, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+import av
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from afa.errors import InputError
+from afa.media.frames import Frame, read_frames
+from afa.media.pictures import Picture, is_picture
+from afa.media.video import _LIMIT, VideoFrame, _video_stream
+
+PICTURE_RATE = 25.0
+KEPT_PIXELS = 150 * 10**6  # of decoded frames, for stepping back
+_LEAD_IN = 8  # the frames before a jump's goal that are decoded in full
+_CHECKED = 12  # the frames that are decoded to see whether the packets tell the truth
+# Others, such as MPEG-4 Part 2 and VP8, have packets that give no frame.
+_ONE_FRAME_A_PACKET = {"h264", "hevc", "vp9", "av1", "mpeg2video", "ffv1"}
+_CAN_SKIP = {"h264", "hevc", "mpeg2video"}  # frames from which no other is predicted
+
+
+class Film(Protocol):
+    """A recording whose frames can be asked for in any order, from any thread."""
+
+    rate: float  # frames a second, roughly
+
+    @property
+    def count(self) -> int:
+        """The number of frames; an estimate until they have been counted."""
+
+    def frame(self, number: int) -> Frame: ...
+
+    def close(self) -> None: ...
+
+
+def open_film(files: Sequence[Path], known_count: int | None = None) -> Film:
+    """`known_count` is the number of frames, if the recording has been read through before."""
+    return _Pictures(files) if is_picture(files[0]) else _Video(files[0], known_count)
+
+
+class _Pictures:
+    rate = PICTURE_RATE
+
+    def __init__(self, files: Sequence[Path]) -> None:
+        self._files, self.count = files, len(files)
+
+    def frame(self, number: int) -> Frame:
+        if not 0 < number <= self.count:
+            raise _no_frame(self._files[0], number, self.count)
+        return Picture(self._files[number - 1], number)
+
+    def close(self) -> None:
+        """No file stays open."""
+
+
+class _Key(NamedTuple):
+    """A packet at which decoding can start."""
+
+    place: int
+    position: int | None  # in the file
+    size: int
+    stamp: int | None
+
+
+class _Video:
+    def __init__(self, path: Path, known_count: int | None) -> None:
+        self._path = path
+        self._first = next(frame for frame in read_frames([path], 1, 1) if isinstance(frame, VideoFrame))
+        self._lock, self._counted = threading.Lock(), threading.Condition()
+        self._kept = OrderedDict[int, av.VideoFrame]()
+        self._places: list[int] = []  # of each frame's packet
+        self._numbers: dict[int, int] = {}  # by place
+        self._starts: list[tuple[int, _Key]] = []  # the keys with their frames' numbers
+        self._counting = self._closed = False
+        self._goal = self._reached = self._whole_from = 0
+        self._files = ExitStack()
+        self._run = self._from_start()
+
+        with _opened(path) as (container, stream):
+            self.rate = float(stream.guessed_rate or PICTURE_RATE)
+            self._aspect = float(stream.sample_aspect_ratio or 1)
+            codec = stream.codec_context.codec
+            self._keys, stamps = _list_packets(container, stream)
+            self._estimate = known_count or len(stamps)
+            simple = codec.canonical_name in _ONE_FRAME_A_PACKET or codec.intra_only
+            order = _order_shown(stamps, bool(stream.codec_context.has_b_frames)) if simple else []
+        told_apart = Counter((key.position, key.size) for key in self._keys.values())
+        self._landmarks = {
+            (key.position, key.size): key
+            for key in self._keys.values()
+            if key.position is not None and told_apart[key.position, key.size] == 1
+        }
+
+        decoded = list(islice(self._decoded_places(), _CHECKED))
+        order = order[order.index(decoded[0]) :] if decoded[0] in order else []
+        listed = order[:_CHECKED] == decoded and known_count in (None, len(order))
+        self._can_skip = listed and codec.canonical_name in _CAN_SKIP
+        if listed:
+            for place in order:
+                self._enter(place)
+        else:
+            self._counting = True
+            threading.Thread(target=self._count, daemon=True).start()
+
+    @property
+    def count(self) -> int:
+        return self._estimate if self._counting else len(self._places)
+
+    def frame(self, number: int) -> Frame:
+        with self._counted:
+            self._counted.wait_for(lambda: number <= len(self._places) or not self._counting)
+        if not 0 < number <= len(self._places):
+            raise _no_frame(self._path, number, len(self._places))
+        with self._lock:
+            if number not in self._kept:
+                self._reach(number)
+            self._goal = number
+            self._kept.move_to_end(number)
+            coded = self._kept[number]
+        height = self._first.shown_size[1]
+        return replace(
+            self._first,
+            number=number,
+            time_s=(number - 1) / self.rate,
+            progress=number / self.count,
+            coded=coded,
+            shown_size=(round(coded.width * self._aspect * height / coded.height), height),
+            reformatters=defaultdict(VideoReformatter),  # not shared between threads
+        )
+
+    def close(self) -> None:
+        self._closed = True
+        with self._lock:
+            self._files.close()
+            self._run, self._reached = self._from_start(), 0
+
+    def _enter(self, place: int) -> None:
+        self._places.append(place)
+        if self._numbers.setdefault(place, len(self._places)) == len(self._places) and place in self._keys:
+            self._starts.append((len(self._places), self._keys[place]))
+
+    def _count(self) -> None:
+        """Decode the whole video, where its packets do not say which frames there are."""
+        try:
+            for place in self._decoded_places():
+                with self._counted:
+                    self._enter(place)
+                    self._counted.notify_all()
+        finally:
+            with self._counted:
+                self._counting = False
+                self._counted.notify_all()
+
+    def _decoded_places(self) -> Iterator[int]:
+        """Of each frame before any break."""
+        with _opened(self._path) as (container, stream), suppress(av.FFmpegError):
+            for place, packet in enumerate(_packets(container, stream)):
+                for coded in _decode(stream, packet, place):
+                    if coded.is_corrupt or self._closed:
+                        return
+                    yield _place_of(coded)
+
+    def _reach(self, number: int) -> None:
+        """Decode as far as a frame: on from the last one, from its key, from earlier keys, or from the start."""
+        stepping_back = 0 < self._goal - number <= 2 * _LEAD_IN
+        self._whole_from = 0 if stepping_back or not self._can_skip else number - _LEAD_IN
+        at = bisect_right(self._starts, number, key=lambda start: start[0]) - 1
+        near = self._starts[at][0] - _LEAD_IN if at > 0 else 0
+        runs = chain(
+            [self._run] if near <= self._reached < number else [],
+            (self._from_key(at - back) for back in (0, 1, 4) if at - back > 0 and self._reached),
+            [self._from_start()],
+        )
+        if not self._reached:  # nothing is open, and the first packets may hold what all others need
+            self._run = self._from_start()
+            self._follow(1)
+        for self._run in runs:
+            if number in self._kept or self._follow(number):
+                return
+        self._reached = 0
+        raise InputError(f"{self._path}: frame {number} is damaged")
+
+    def _follow(self, number: int) -> bool:
+        with suppress(av.FFmpegError):
+            for self._reached, coded in self._run:
+                if not coded.is_corrupt:
+                    self._kept[self._reached] = coded
+                    self._kept.move_to_end(self._reached)
+                    while len(self._kept) > 1 + KEPT_PIXELS // (coded.width * coded.height):
+                        self._kept.popitem(last=False)
+                if self._reached >= number:
+                    break
+        return number in self._kept
+
+    def _from_start(self) -> Iterator[tuple[int, av.VideoFrame]]:
+        self._reopen()
+        yield from self._numbered(enumerate(_packets(self._container, self._stream)), 1)
+
+    def _from_key(self, at: int) -> Iterator[tuple[int, av.VideoFrame]]:
+        number, key = self._starts[at]
+        packets = (item for item in self._packets_before(at) if item[0] >= key.place)
+        yield from self._numbered(packets, number)
+
+    def _packets_before(self, at: int) -> Iterator[tuple[int, av.Packet]]:
+        """The packets with their places, from somewhere no later than a key."""
+        container, stream, wanted = self._container, self._stream, self._starts[at][1]
+        # The times of a broadcast stream may start again, and a raw stream has none.
+        flags = av.format.Flags(container.format.flags)
+        by_byte = flags & (av.format.Flags.ts_discont | av.format.Flags.no_timestamps)
+        for back in (0, 1, 4, 16):
+            key = self._starts[max(at - back, 0)][1]
+            if (offset := key.position if by_byte else key.stamp) is None:
+                continue
+            with suppress(av.FFmpegError):
+                container.seek(offset, stream=stream, unsupported_byte_offset=bool(by_byte))
+                packets = _packets(container, stream)
+                for packet in packets:
+                    if found := self._landmarks.get((packet.pos, packet.size)):
+                        if found.place <= wanted.place:
+                            return enumerate(chain([packet], packets), found.place)
+                        break
+        self._reopen()
+        return enumerate(_packets(self._container, self._stream))
+
+    def _reopen(self) -> None:
+        self._files.close()
+        self._container, self._stream = self._files.enter_context(_opened(self._path))
+
+    def _numbered(
+        self, packets: Iterator[tuple[int, av.Packet]], first: int
+    ) -> Iterator[tuple[int, av.VideoFrame]]:
+        """Frames from number `first`, for as long as they are the expected ones."""
+        expected = first
+        for place, packet in packets:
+            if self._can_skip:
+                unwanted = first < self._numbers.get(place, 0) < self._whole_from
+                self._stream.codec_context.skip_frame = "NONREF" if unwanted else "DEFAULT"
+            for coded in _decode(self._stream, packet, place):
+                number = self._numbers.get(_place_of(coded), 0)
+                if self._places[expected - 1 : expected] == [_place_of(coded)]:
+                    number = expected
+                elif number < first and expected == first:  # it hangs on frames before the key
+                    continue
+                elif expected > len(self._places) or not (self._can_skip and number > expected):
+                    return
+                expected = number + 1
+                yield number, coded
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    options = {"protocol_whitelist": "none", **_LIMIT}
+    with path.open("rb") as file, av.open(file, "r", options=options, metadata_errors="ignore") as container:
+        stream = _video_stream(container, path)
+        stream.thread_count, stream.thread_type = 0, "AUTO"  # somebody is waiting
+        yield container, stream
+
+
+def _packets(container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet]:
+    """Those that hold something, and then an empty one, which drains the decoder."""
+    with suppress(av.FFmpegError):
+        yield from (packet for packet in container.demux(stream) if packet.size)
+    yield av.Packet()
+
+
+def _decode(stream: av.VideoStream, packet: av.Packet, place: int) -> list[av.VideoFrame]:
+    packet.pts = packet.dts = place
+    return stream.codec_context.decode(packet if packet.size else None)
+
+
+def _place_of(coded: av.VideoFrame) -> int:
+    return -1 if coded.pts is None else coded.pts
+
+
+def _list_packets(
+    container: InputContainer, stream: av.VideoStream
+) -> tuple[dict[int, _Key], dict[int, int | None]]:
+    """By place: the keys, and the time of each packet that is meant to be shown."""
+    keys, stamps = {}, {}
+    for place, packet in enumerate(_packets(container, stream)):
+        if packet.is_keyframe:
+            keys[place] = _Key(
+                place, packet.pos, packet.size, packet.dts if packet.pts is None else packet.pts
+            )
+        if packet.size and not packet.is_discard:
+            stamps[place] = packet.pts
+    return keys, stamps
+
+
+def _order_shown(stamps: dict[int, int | None], reorders: bool) -> list[int]:
+    """The packets' places in the order of their times, or none if the times cannot be believed."""
+    timed = {stamp: place for place, stamp in stamps.items() if stamp is not None}
+    order = [timed[stamp] for stamp in sorted(timed)]
+    if len(order) < len(stamps) or (reorders and order == list(stamps)):  # AVI times packets, not frames
+        return []
+    # No codec moves a frame further than this; two recordings that were joined do.
+    return order if all(abs(a - b) <= 32 for a, b in zip(order, stamps, strict=True)) else []
+
+
+def _no_frame(path: Path, number: int, count: int) -> InputError:
+    return InputError(f"{path}: there is no frame {number}; the last that can be read is {count}")
