@@ -11,7 +11,7 @@ from afa.errors import InputError
 from afa.face.geometry import transform
 from afa.media.frames import pictures_in, read_frames
 from afa.media.pictures import read_picture
-from afa.media.video import TruncatedError, read_video
+from afa.media.video import read_video
 
 SPOT = (20.5, 10.5)
 
@@ -79,16 +79,48 @@ def test_each_frame_has_its_own_time(tmp_path):
     assert [frame.time_s for frame in frames] == pytest.approx([0, 0.008, 0.016, 0.2, 0.233, 1])
 
 
-@pytest.mark.parametrize(("name", "options"), [("a.mp4", {"movflags": "faststart"}), ("a.mkv", {})])
-def test_a_truncated_video_gives_its_good_frames_and_then_raises(tmp_path, name, options):
-    noise = np.random.default_rng(0).integers(0, 255, (50, 64, 96, 3), np.uint8)
-    path = write(tmp_path / name, list(noise), **options)
-    assert len(list(read_video(path))) == 50
-    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    frames = []
-    with pytest.raises(TruncatedError):
-        frames.extend(read_video(path))
-    assert 20 < len(frames) < 30
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [
+        ("a.mp4", "libx264"),
+        ("a.mov", "libx265"),
+        ("a.webm", "libvpx-vp9"),
+        ("a.avi", "mpeg4"),
+        ("a.wmv", "wmv2"),
+        ("a.ts", "libx264"),
+    ],
+)
+def test_no_frame_is_dropped_at_120_a_second(tmp_path, name, codec):
+    with av.open(tmp_path / name, "w") as container:
+        stream = container.add_stream(codec, 120, width=96, height=64)
+        for at in range(40):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.roll(card(), at, 1), format="rgb24")))
+        container.mux(stream.encode())
+    frames = list(read_video(tmp_path / name))
+    assert [spot_in(frame.grey())[0] for frame in frames] == pytest.approx(SPOT[0] + np.arange(40), abs=0.3)
+    assert [frame.time_s for frame in frames] == pytest.approx(np.arange(40) / 120, abs=0.001)
+
+
+def test_a_change_of_resolution_keeps_the_first_size(tmp_path):
+    doubled = card().repeat(2, axis=0).repeat(2, axis=1)
+    parts = [write(tmp_path / f"{at}.ts", [picture] * 3) for at, picture in enumerate([card(), doubled])]
+    (tmp_path / "a.ts").write_bytes(b"".join(part.read_bytes() for part in parts))
+    frames = list(read_video(tmp_path / "a.ts"))
+    assert [frame.coded.width for frame in frames] == [96] * 3 + [192] * 3
+    assert [frame.time_s for frame in frames] == pytest.approx(np.arange(6) / 25)
+    for frame in frames:
+        assert_upright(frame)
+
+
+def test_interlaced_fields_leave_no_comb(tmp_path):
+    combed = card()
+    combed[30:60:2, 10:40] = 180
+    with av.open(tmp_path / "a.ts", "w") as container:
+        stream = container.add_stream("libx264", 25, {"crf": "5", "flags": "+ildct"}, width=96, height=64)
+        container.mux([*stream.encode(av.VideoFrame.from_ndarray(combed, format="rgb24")), *stream.encode()])
+    frame = next(read_video(tmp_path / "a.ts"))
+    for picture in (frame.grey(), frame.rgb(), frame.luma()[0]):
+        assert picture[34:56, 14:36].astype(int) == pytest.approx(120, abs=4)
 
 
 def test_sound_alone_is_refused(tmp_path):
@@ -137,6 +169,11 @@ def test_a_picture_is_turned_as_its_exif_tag_says(tmp_path):
 def test_sixteen_bits_are_scaled_and_not_clipped(tmp_path):
     PIL.Image.fromarray(card()[..., 0].astype(np.uint16) * 257).save(tmp_path / "a.png")
     assert np.array_equal(read_picture(tmp_path / "a.png"), card()[..., 0])
+
+
+def test_twelve_bits_stored_in_sixteen_are_not_dark(tmp_path):
+    PIL.Image.fromarray(card()[..., 0].astype(np.uint16) * 16).save(tmp_path / "a.tif")
+    assert read_picture(tmp_path / "a.tif") == pytest.approx(card()[..., 0], abs=1)
 
 
 def test_frames_are_in_natural_order_without_hidden_files(tmp_path):

@@ -15,6 +15,8 @@ from afa.arrays import FloatArray, Image
 from afa.errors import InputError
 
 SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".avif"}
+# Pillow goes by content, and would hand PostScript under any name to another program.
+_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM", "AVIF")
 MAX_MEGAPIXELS = 120  # above a 108-megapixel phone's photographs
 
 # MAX_MEGAPIXELS is the limit that counts; Pillow would warn from 89.
@@ -28,12 +30,14 @@ def is_picture(path: Path) -> bool:
 def read_picture(path: Path) -> Image:
     """A grey or RGB array, turned as its EXIF tag says."""
     try:
-        with PIL.Image.open(path) as picture:
+        with PIL.Image.open(path, formats=_FORMATS) as picture:
             if picture.width * picture.height > MAX_MEGAPIXELS * 1e6:
                 raise PIL.Image.DecompressionBombError
             PIL.ImageOps.exif_transpose(picture, in_place=True)
             if picture.mode.startswith("I"):  # 16-bit grey, which convert() would clip to white
-                return cv2.convertScaleAbs(np.asarray(picture, np.uint16), alpha=255 / 65535)
+                levels = np.asarray(picture, np.uint16)
+                bits = max(int(levels.max()).bit_length(), 8)  # a laboratory camera fills only 10 or 12
+                return cv2.convertScaleAbs(levels, alpha=255 / (2**bits - 1))
             return np.asarray(picture if picture.mode in ("L", "RGB") else picture.convert("RGB"))
     except PIL.Image.DecompressionBombError:
         raise InputError(f"{path}: larger than the limit of {MAX_MEGAPIXELS} megapixels") from None

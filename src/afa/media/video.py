@@ -1,6 +1,7 @@
 """Decoding a video into upright frames with their own times."""
 
 import math
+import multiprocessing
 from collections import defaultdict
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
@@ -16,9 +17,12 @@ from av.video.reformatter import ColorRange, VideoReformatter
 
 from afa.arrays import FloatArray, Image
 from afa.errors import InputError
+from afa.media.endings import ends_abruptly
 
 MAX_MEGAPIXELS = 40  # above 8K
 _LIMIT = {"max_pixels": str(MAX_MEGAPIXELS * 10**6)}
+_LARGE_PIXELS = 2 * 10**6  # from 1080p, decoding costs more than all the rest
+_MOST_THREADS = 4  # each holds frames of its own
 _PLAIN_LUMA = {"yuv420p", "yuv422p", "yuv444p", "yuv411p", "nv12", "yuvj420p", "yuvj422p", "yuvj444p"}
 _TO_FULL_RANGE = np.clip(np.round((np.arange(256) - 16) * 255 / 219), 0, 255).astype(np.uint8)
 _ANTICLOCKWISE = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
@@ -98,7 +102,7 @@ def _to_upright(stored_size: tuple[int, int], shown_size: tuple[int, int], degre
 
 def read_video(path: Path) -> Generator[VideoFrame]:
     """Every frame in order, at the height of the first. After the good frames, a break raises."""
-    number = 0
+    number, sizeless = 0, False
     try:
         # A file object and no protocols: a playlist can then open neither a connection nor another file.
         with (
@@ -108,6 +112,10 @@ def read_video(path: Path) -> Generator[VideoFrame]:
             ) as container,
         ):
             stream = _video_stream(container, path)
+            sizeless = not stream.width  # some decoders forget a size that they have refused
+            # A batch's workers have a core each. A recording that runs alone may use the idle ones.
+            if stream.width * stream.height > _LARGE_PIXELS and multiprocessing.parent_process() is None:
+                stream.thread_count, stream.thread_type = min(cv2.getNumberOfCPUs(), _MOST_THREADS), "AUTO"
             period_s = 1 / float(stream.guessed_rate or 25)
             length_s = (container.duration or math.inf) / av.time_base
             aspect = float(stream.sample_aspect_ratio or 1)
@@ -120,11 +128,16 @@ def read_video(path: Path) -> Generator[VideoFrame]:
                 else:  # a raw stream has no times
                     time_s += period_s
                 size = round(coded.width * aspect * height / coded.height), height
+                _check_size(path, *size)
                 yield VideoFrame(number, time_s, min(time_s / length_s, 1), coded, size, reformatters)
+            if ends_abruptly(file, container.format.name):
+                raise EOFError("the file ends abruptly")
     except (av.FFmpegError, OSError, EOFError) as error:
         cause = getattr(error, "strerror", None) or error
         if number:
             raise TruncatedError(f"{path}: the video breaks off after frame {number} ({cause})") from None
+        if sizeless:
+            cause = f"its frames are damaged, or larger than the limit of {MAX_MEGAPIXELS} megapixels"
         raise InputError(f"{path}: cannot be read as a video ({cause})") from None
     if not number:
         raise InputError(f"{path}: the video has no frames")
@@ -138,26 +151,35 @@ def _video_stream(container: InputContainer, path: Path) -> av.VideoStream:
     stream = streams[0]
     if stream.codec_context is None:
         raise InputError(f"{path}: there is no decoder for this video's codec")
-    if stream.width * stream.height > MAX_MEGAPIXELS * 1e6:
-        raise InputError(f"{path}: its frames are larger than the limit of {MAX_MEGAPIXELS} megapixels")
+    _check_size(path, stream.width, stream.height)
     stream.codec_context.options = dict(_LIMIT)
-    stream.thread_count = 1  # recordings run side by side instead
+    stream.thread_count = 1
     return stream
+
+
+def _check_size(path: Path, width: int, height: int) -> None:
+    if width * height > MAX_MEGAPIXELS * 1e6:
+        raise InputError(f"{path}: its frames are larger than the limit of {MAX_MEGAPIXELS} megapixels")
 
 
 def _decode(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
     """The stream's frames; EOFError where the file holds less than its header promises."""
-    packets, end_s = 0, 0.0
+    packets, end_s, partial = 0, 0.0, False
+    tick_s = [float(each.time_base or 0) for each in container.streams]
     for packet in container.demux():
         stamp = packet.pts if packet.pts is not None else packet.dts
-        if stamp is not None and packet.time_base:
-            end_s = max(end_s, float((stamp + (packet.duration or 0)) * packet.time_base))
+        if stamp is not None:
+            end_s = max(end_s, (stamp + (packet.duration or 0)) * tick_s[packet.stream.index])
+        if packet.size:
+            partial = packet.is_corrupt
         if packet.stream.index == stream.index:
             packets += packet.size > 0
             for frame in stream.decode(packet):
                 if frame.is_corrupt:
                     raise EOFError("a damaged frame")
                 yield frame
+    if partial:
+        raise EOFError("its last packet is incomplete")
     # Neither sign is enough: an edit list hides frames, and a duration is rounded or estimated.
     promised_s = (container.duration or 0) / av.time_base
     slack_s = 0.02 if stream.frames else 0.25
