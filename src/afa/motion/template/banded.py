@@ -51,7 +51,8 @@ def solve(band: FloatArray, force: FloatArray) -> FloatArray:
     size, stride = band.shape
     factor = band.ravel()
     step = np.zeros(size + WIDTH, np.float32)
-    step[:size] = force.ravel()
+    for j in range(size):  # numba takes two seconds to compile an assignment to a slice
+        step[j] = force[j // 2, j % 2]
     for j in range(size):
         diagonal = j * stride
         # Rounding can spoil the pivot of a node that nothing holds; that node then stays where it is.

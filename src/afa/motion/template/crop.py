@@ -52,6 +52,14 @@ def _inverse(similarity: FloatArray) -> FloatArray:
 
 
 @kernel
+def all_inside(nodes: FloatArray, size: tuple[int, int]) -> bool:
+    inside = True
+    for at in range(len(nodes)):
+        inside &= 0 <= nodes[at, 0] <= size[0] and 0 <= nodes[at, 1] <= size[1]
+    return inside
+
+
+@kernel
 def in_picture(
     to_picture: FloatArray, size: tuple[int, int], nodes: FloatArray, triangles: IntArray
 ) -> FloatArray:
@@ -69,8 +77,10 @@ def in_picture(
 @kernel
 def fit_similarity(source: FloatArray, target: FloatArray) -> FloatArray:
     """The 3×3 similarity that takes `source` nearest to `target`, by least squares."""
-    x, y, to_x, to_y = source[:, 0].mean(), source[:, 1].mean(), target[:, 0].mean(), target[:, 1].mean()
-    cos = sin = spread = 0.0
+    x = y = to_x = to_y = cos = sin = spread = 0.0
+    for at in range(len(source)):
+        x, y, to_x, to_y = x + source[at, 0], y + source[at, 1], to_x + target[at, 0], to_y + target[at, 1]
+    x, y, to_x, to_y = x / len(source), y / len(source), to_x / len(source), to_y / len(source)
     for at in range(len(source)):
         dx, dy = source[at, 0] - x, source[at, 1] - y
         cos += dx * (target[at, 0] - to_x) + dy * (target[at, 1] - to_y)

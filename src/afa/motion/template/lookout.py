@@ -11,6 +11,7 @@ from afa.media.frames import Frame
 LEVELS = 3  # of tiles, which find a face down to about a fortieth of the picture's width
 GLANCE_FRAMES = 8  # between comparisons of the thumbnail, while some face is followed
 ROUTINE_FRAMES = 120  # between searches of one tile, while nothing much changes
+_TILE_FRAMES = 4  # between searches of a smaller tile, while nobody is followed
 URGENT_SHARE = 0.06  # of a tile, which has changed outside the known faces: it is searched at once
 CUT_SHARE = 0.4  # of the picture, between two glances: every tile is searched
 _CUT_FRAMES = 30  # between such searches at least: a panning camera is one long cut
@@ -56,8 +57,8 @@ class Lookout:
         if shares.max() < URGENT_SHARE and idle.min() < (ROUTINE_FRAMES if known else GLANCE_FRAMES):
             return []
         chosen = [int(np.argmax(shares + _AGEING * idle))]
-        if not known and chosen != [0]:
-            chosen.insert(0, 0)  # with nobody to follow there is time for the whole picture too
+        if not known and chosen != [0]:  # most faces are found in the whole picture
+            chosen = [0] if frame.number % _TILE_FRAMES else [0, *chosen]
         self._searched_as[chosen], self._searched_at[chosen] = self._thumbnail, frame.number
         return _search(frame, [[self._tiles[at]] for at in chosen], known)
 

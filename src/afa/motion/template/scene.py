@@ -1,5 +1,6 @@
 """Following every face of a recording, each under its own id."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
@@ -13,7 +14,7 @@ from afa.motion.template.follower import Follower, Sighting, faces_camera
 from afa.motion.template.identity import SAME_PERSON
 from afa.motion.template.lookout import GLANCE_FRAMES, Lookout
 from afa.motion.template.reference import Reference
-from afa.motion.template.topology import FEATURES, nodes_on
+from afa.motion.template.topology import FEATURES, nodes_at, nodes_on
 from afa.motion.template.visibility import MAX_TURN_DEGREES
 
 # A returning face is often blurred, turned or half covered at first, and so passes for a stranger's.
@@ -21,6 +22,8 @@ PROBATION_FRAMES = 150  # for this long a newcomer is compared again with the fa
 _RETRY_FRAMES = 5
 _LINGER_FRAMES = 10  # a lost face is looked for where it was, on every frame
 _MOST_LOST = 16  # the faces that are remembered; each is tried on every newcomer
+_NOSE_TIP = nodes_at(4)[0, 0]
+_COINCIDENT_PX = 32  # of the crop, between the noses of two templates that lie on one face
 REFERENCE_TURN_DEGREES = 40  # a template needs both sides of the face
 MIN_EYES_PX = 20  # between the outer corners; below this a lid is thinner than a pixel
 
@@ -106,7 +109,7 @@ class Scene:
         """Where two templates lie on one face, the one that fits worse has lost its own."""
         for pair in combinations(self._followed(), 2):
             one, other = (face.follower.sighting for face in pair)
-            if one and other and np.abs(one.nodes - other.nodes).mean() < np.ptp(one.nodes[:, 0]) / 8:
+            if one and other and _coincide(one, other):
                 # A marked face comes first, and is kept.
                 worse = pair[
                     int(pair[0].follower.marked or one.fit.likeness.sum() >= other.fit.likeness.sum())
@@ -158,6 +161,11 @@ class Scene:
         del self.references[face.id]
         self.retracted.append(face.id)
         return True
+
+
+def _coincide(one: Sighting, other: Sighting) -> bool:
+    apart_px = math.dist(one.nodes[_NOSE_TIP].tolist(), other.nodes[_NOSE_TIP].tolist())
+    return apart_px * one.fit.crop.zoom < _COINCIDENT_PX
 
 
 def _recognise(frame: Frame, mesh: FloatArray, lost: list[_Face]) -> bool:

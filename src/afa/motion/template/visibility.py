@@ -7,6 +7,7 @@ symmetry tells the two apart: a grimace mostly keeps it, and a hand does not.
 import numpy as np
 
 from afa.arrays import FloatArray
+from afa.motion.template.crop import all_inside
 from afa.motion.template.fitting import Fit
 from afa.motion.template.template import Template
 from afa.motion.template.topology import FEATURES, MIRROR_NODE, PART_OF_NODE, PARTS
@@ -35,11 +36,11 @@ class Visibility:
         likeness to count again.
         """
         seen = fit.likeness > np.where(before > 0, HIDDEN_BELOW, SEEN_ABOVE)
-        if not seen.all():
+        if not all(seen.tolist()):
             bare = ~seen & (self._symmetry(fit) > SYMMETRIC)
             self.reference_was_covered |= bool((bare & self._began_lopsided).any())
             seen |= bare & (fit.likeness > UNRELATED)
-        if nodes.min() < 0 or nodes[:, 0].max() > size[0] or nodes[:, 1].max() > size[1]:
+        if not all_inside(nodes, size):
             beyond = np.maximum(-nodes[FEATURES], nodes[FEATURES] - size).max(axis=1)
             seen[PART_OF_NODE[FEATURES][beyond * fit.crop.zoom > OVERHANG_PX]] = False
         # One part alone cannot tell the head's movement from its own.
