@@ -3,9 +3,12 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
+
 from afa.arrays import FloatArray
 from afa.atomic import replacing
 from afa.face.points import NAMES
+from afa.recognition.units.scale import DECIMALS, SIDED, SIDES, TRACE, UNITS, column, stronger_side
 
 # Each column, and the decimals that it is written with.
 COLUMNS = {
@@ -15,6 +18,9 @@ COLUMNS = {
     "confidence": 3,
     "success": 0,
     **{f"pose_R{axis}": 4 for axis in "xyz"},
+    **{f"AU{unit:02}_r": DECIMALS for unit in UNITS},
+    **{f"AU{unit:02}_c": 0 for unit in UNITS},
+    **{f"{side}_AU{unit:02}_r": DECIMALS for side in SIDES for unit in SIDED},
     **{f"{axis}_{name}": 2 for name in NAMES for axis in ("x", "y")},
     **{f"{axis}_{name}": 2 for name in NAMES for axis in ("dx", "dy")},
     "neutral_frame": 0,
@@ -27,8 +33,18 @@ def columns_from(first: str, count: int = 1) -> slice:
 
 
 POSE = columns_from("pose_Rx", 3)
+INTENSITIES = columns_from("AU01_r", len(UNITS))
+PRESENCES = columns_from("AU01_c", len(UNITS))
+SIDED_INTENSITIES = columns_from("right_AU01_r", len(SIDES) * len(SIDED))  # the right side's, then the left's
 PLACES = columns_from(f"x_{NAMES[0]}", 2 * len(NAMES))
 MOVEMENTS = columns_from(f"dx_{NAMES[0]}", 2 * len(NAMES))
+
+
+def enter_grades(table: FloatArray, grades: FloatArray) -> None:
+    """Fill the units' columns from grades (rows, sides, units) that are rounded as they will be written."""
+    table[:, INTENSITIES] = stronger = stronger_side(grades)
+    table[:, PRESENCES] = np.where(np.isnan(stronger), np.nan, stronger >= TRACE)
+    table[:, SIDED_INTENSITIES] = np.hstack(list(grades[..., list(map(column, SIDED))].swapaxes(0, 1)))
 
 
 def write_frame_table(path: Path, blocks: Iterable[FloatArray]) -> None:

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from afa.arrays import FloatArray
 from afa.errors import InputError
 from afa.formats import stored
+from afa.motion import appearance
 from afa.motion.template.reference import Reference
 from afa.motion.template.topology import NODE_COUNT, PARTS, VERTICES
 from afa.motion.template.track import Track
@@ -24,6 +26,7 @@ ROW = np.dtype(
         ("time_s", "<f8"),
         ("confidence", "<f4", len(PARTS)),
         ("nodes", "<f4", (NODE_COUNT, 2)),
+        ("appearance", "<f2", appearance.SIZE),
     ]
 )
 Rows = NDArray[np.void]
@@ -46,6 +49,11 @@ class Measurements:
             face: Track(self.references[face], own["frame"], own["nodes"], own["confidence"])
             for face, own in shares.items()
         }
+
+    def faces_in(self, rows: Rows) -> Iterator[tuple[int, Track, FloatArray]]:
+        """Each face in some rows, with its track and the appearance of each of its frames."""
+        for face, track in self.tracks_in(rows).items():
+            yield face, track, rows["appearance"][rows["face"] == face]
 
     def track(self, face: int) -> Track:
         """One face through the whole recording, in memory."""
@@ -72,8 +80,8 @@ def save_measurements(path: Path, measurements: Measurements) -> None:
 
 def load_measurements(path: Path) -> Measurements:
     arrays, meta = stored.load(path, "tracks", VERSION)
-    if not np.array_equal(arrays["vertices"], VERTICES):
-        raise InputError(f"{path}: {meta['made_by']} tracked other nodes; code the recording again")
+    if not np.array_equal(arrays["vertices"], VERTICES) or arrays["rows_0"].dtype != ROW:
+        raise InputError(f"{path}: {meta['made_by']} measured faces in another way; code the recording again")
     references = map(Reference, arrays["reference_frames"].tolist(), arrays["shapes"], arrays["marks"])
     blocks = [arrays[f"rows_{at}"] for at in range(meta["blocks"])]
     return Measurements(

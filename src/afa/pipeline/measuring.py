@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,15 +12,19 @@ import numpy as np
 
 from afa.arrays import FloatArray
 from afa.formats.tracks import NO_FACE, ROW, Measurements, Rows
-from afa.media.frames import read_frames
+from afa.media.frames import Frame, read_frames
 from afa.media.video import TruncatedError
+from afa.motion.appearance import appearance_of
+from afa.motion.template.follower import Sighting
 from afa.motion.template.scene import PROBATION_FRAMES, Scene
 from afa.motion.template.sequence import begin
 from afa.pipeline.batch import Progress
 
 BLOCK_FRAMES = 512
 
-_Seen = tuple[int, float, dict[int, tuple[FloatArray, FloatArray]]]  # frame, time, each face's measurements
+_Seen = tuple[
+    int, float, dict[int, tuple[FloatArray, FloatArray, FloatArray]]
+]  # frame, time, each face's measurements
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,7 @@ def measure(
     *,
     marks: FloatArray | None = None,
     marked_frame: int = 1,
+    corrections: Mapping[int, FloatArray] | None = None,
     progress: Progress | None = None,
 ) -> Iterator[Measurements]:
     """The measurements of a video or a series of pictures. They can be read until the block ends.
@@ -52,13 +57,13 @@ def measure(
     if marks is not None:
         with closing(read_frames(files, marked_frame)) as frames:
             marked = begin(next(frames), marks)
-    scene, fault = Scene(marked), ""
+    scene, fault = Scene(marked, corrections=corrections), ""
     waiting = deque[_Seen]()  # a newcomer's rows may yet be retracted
     with tempfile.TemporaryFile() as spool:
         blocks = []
 
         def spool_oldest(count: int) -> None:
-            rows = _rows([waiting.popleft() for _ in range(count)])
+            rows = rows_of([waiting.popleft() for _ in range(count)])
             blocks.append(_Spooled(spool, spool.tell(), spool.write(rows.tobytes())))
 
         try:
@@ -67,8 +72,7 @@ def measure(
                 for face in scene.retracted:
                     for _, _, faces in waiting:
                         faces.pop(face, None)
-                faces = {face: (seen.confidence, seen.nodes) for face, seen in sightings.items()}
-                waiting.append((frame.number, frame.time_s, faces))
+                waiting.append(measured(frame, sightings))
                 if len(waiting) == BLOCK_FRAMES + PROBATION_FRAMES:
                     spool_oldest(BLOCK_FRAMES)
                 if progress:
@@ -79,8 +83,14 @@ def measure(
         yield Measurements(str(files[0]), scene.references, blocks, fault)
 
 
-def _rows(frames: list[_Seen]) -> Rows:
-    nobody = {NO_FACE: (np.float32(0), np.float32("nan"))}
+def measured(frame: Frame, sightings: dict[int, Sighting]) -> _Seen:
+    """What is kept of a frame and its faces."""
+    faces = {face: (seen.confidence, seen.nodes, appearance_of(seen.fit)) for face, seen in sightings.items()}
+    return frame.number, frame.time_s, faces
+
+
+def rows_of(frames: list[_Seen]) -> Rows:
+    nobody = {NO_FACE: (np.float32(0), np.float32("nan"), np.float32("nan"))}
     rows = [
         (number, face, time_s, *(faces or nobody)[face])
         for number, time_s, faces in frames

@@ -1,13 +1,17 @@
 """Choosing each face's resting frame, from its measurements."""
 
-import re
+from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from afa.arrays import FloatArray
 from afa.errors import InputError
 from afa.formats.tracks import Measurements, Rows
-from afa.motion.template.track import Rest
+from afa.motion.template.track import Rest, Track
+from afa.pipeline.measuring import measure
+from afa.recognition.units.features import describe
 
 WELL_MEASURED = 0.8  # the least confidence of any part
 
@@ -19,49 +23,67 @@ class Moment(NamedTuple):
     time_s: float | None = None
 
 
+@dataclass(frozen=True)
+class RestingFace(Rest):
+    description: FloatArray  # as the unit model sees it
+    source: Path | None = None  # the file that `frame` belongs to, if it is not the recording itself
+
+
+def resting_face(track: Track, looks: FloatArray, row: int, source: Path | None = None) -> RestingFace:
+    rest = track.rest_at(row)
+    return RestingFace(rest.frame, rest.nodes, rest.points, describe(track, looks)[row], source)
+
+
 def parse_moment(text: str | int) -> Moment:
     """`37` is a frame. `1.5s`, `1.5`, `2:03` and `1:02:03.5` are times."""
+    from afa.formats.intervals import parse_time  # brings the readers of tables
+
     text = str(text).strip()
-    if re.fullmatch(r"[0-9]+", text):
+    if text.isascii() and text.isdigit() and len(text) < 10:
         if int(text) < 1:
             raise InputError("frames count from 1; for the time 0, write 0s")
         return Moment(frame=int(text))
-    if not re.fullmatch(r"([0-9]+:){0,2}([0-9]+\.?[0-9]*|\.[0-9]+) ?s?", text):
-        raise InputError(f"{text!r} is neither a frame, such as 37, nor a time, such as 1.5s or 2:03")
-    fields = reversed(text.removesuffix("s").split(":"))
-    return Moment(time_s=sum(float(field) * 60**place for place, field in enumerate(fields)))
-
-
-def choose_rests(measurements: Measurements, neutral: Moment | None = None) -> dict[int, Rest]:
-    """By face id: the face at `neutral`, or else on its first well-measured frame.
-
-    A face that is absent at `neutral` has no rest, and neither has one that was seen only once.
-    """
-    if neutral is None:
-        return _first_well_measured(measurements)
-    rows = _rows_at(measurements, neutral)
-    rests = {
-        face: track.rest_at(0)
-        for face, track in measurements.tracks_in(rows).items()
-        if track.part_confidence[0, :2].all()
-    }
-    if not rests:
+    try:
+        return Moment(time_s=parse_time(text))
+    except InputError:
         raise InputError(
-            f"{measurements.source}: no face is measured on the neutral frame, {rows['frame'][0]}"
-        )
-    return rests
+            f"{text!r} is neither a frame, such as 37, nor a time, such as 1.5s or 2:03"
+        ) from None
 
 
-def _first_well_measured(measurements: Measurements) -> dict[int, Rest]:
-    rests: dict[int, Rest] = {}
-    sightings = dict.fromkeys(measurements.references, 0)
+def choose_rests(
+    measurements: Measurements, neutral: Moment | Path | None = None, face: int | None = None
+) -> tuple[dict[int, RestingFace], list[str]]:
+    rests = {}
+    counts: dict[int, int] = {}
     for rows in measurements.rows():
-        for face, track in measurements.tracks_in(rows).items():
-            sightings[face] += len(track.frames)
+        for id_, track, looks in measurements.faces_in(rows):
+            counts[id_] = counts.get(id_, 0) + len(looks)
             good = np.flatnonzero(track.part_confidence.min(axis=1) >= WELL_MEASURED)
-            if face not in rests and good.size:
-                rests[face] = track.rest_at(good[0])
-    return {face: rest for face, rest in rests.items() if sightings[face] > 1}
+            if id_ not in rests and good.size:
+                rests[id_] = resting_face(track, looks, good[0])
+    rests = {id_: rest for id_, rest in rests.items() if counts[id_] > 1}
+    if isinstance(neutral, Moment):
+        rows = _rows_at(measurements, neutral)
+        named = {id_: resting_face(t, looks, 0) for id_, t, looks in measurements.faces_in(rows)}
+        if not named:
+            raise InputError(f"{measurements.source}: no face is measured on the neutral frame")
+        rests |= named
+    elif neutral and counts:
+        with measure([neutral]) as other:
+            _, track, looks = next(other.faces_in(next(other.rows())))
+        id_ = max(counts, key=counts.__getitem__) if face is None else face
+        rests[id_] = resting_face(
+            Track(measurements.references[id_], track.frames, track.fitted, track.part_confidence),
+            looks,
+            0,
+            neutral,
+        )
+    return rests, [
+        f"{measurements.source}: face {i} is never seen at rest, so its units are empty; pass --neutral"
+        for i in counts
+        if i not in rests
+    ]
 
 
 def _rows_at(measurements: Measurements, moment: Moment) -> Rows:

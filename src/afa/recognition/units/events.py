@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from afa.arrays import BoolArray, FloatArray, IntArray
-from afa.recognition.units.scale import TRACE, column
+from afa.recognition.units.scale import DECIMALS, TRACE, column
 
 LONGEST_BLINK_S = 0.5  # FACS scores a longer closure as 43
+REACH_S = 1.0  # how far from a frame `settle` looks
 
 
 class Event(NamedTuple):
@@ -42,7 +43,7 @@ def find_events(curve: FloatArray, times_s: FloatArray) -> list[Event]:
 
 def settle(grades: FloatArray, times_s: FloatArray) -> FloatArray:
     """The grades of consecutive frames, with each closure 43 or 45, and each lowered jaw 26 or 27."""
-    grades = grades.copy()
+    grades = grades.astype(float).round(DECIMALS)
     closed, blink, drop, stretch = (grades[..., column(unit)] for unit in (43, 45, 26, 27))
     brief = np.zeros(len(grades), bool)
     for start, stop in runs(closed[:, 0] >= TRACE):

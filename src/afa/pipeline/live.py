@@ -1,0 +1,90 @@
+"""Coding frames as they come, one at a time, against a picture of the face at rest."""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from afa.arrays import FloatArray, Image
+from afa.errors import InputError
+from afa.formats.tracks import Measurements, Rows
+from afa.formats.unit_model import SHIPPED, load_model
+from afa.media.frames import Frame
+from afa.media.pictures import read_picture
+from afa.motion.template.sequence import follow_sequence
+from afa.pipeline.coding import Coder, Graded, one_thread, settled
+from afa.pipeline.measuring import measured, rows_of
+from afa.pipeline.resting import resting_face
+from afa.recognition.units.events import REACH_S
+
+_MOST_REMEMBERED = 256  # frames
+
+
+@dataclass(frozen=True)
+class _Given:
+    """An array as a frame."""
+
+    pixels: Image
+    number: int
+    time_s: float = math.nan
+    progress: float = 0.0
+
+    def __post_init__(self) -> None:
+        shape = getattr(self.pixels, "shape", ())
+        if len(shape) < 2 or shape[2:] not in ((), (3,)) or 0 in shape or self.pixels.dtype != np.uint8:
+            raise InputError("a frame is an array of uint8: height × width if grey, or × 3 if RGB")
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.pixels.shape[1], self.pixels.shape[0]
+
+    def luma(self) -> tuple[Image, FloatArray]:
+        return self.grey(), np.eye(3)
+
+    def grey(self) -> Image:
+        return self.pixels if self.pixels.ndim == 2 else cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY)
+
+    def rgb(self) -> Image:
+        return self.pixels if self.pixels.ndim == 3 else cv2.cvtColor(self.pixels, cv2.COLOR_GRAY2RGB)
+
+
+class LiveCoder:
+    """Follows the largest face of the resting picture. Pictures are uint8 arrays, grey or RGB.
+
+    It cannot see ahead, so a long closure starts as a blink, and a stretched mouth may start as a jaw drop.
+    """
+
+    def __init__(self, resting: Image | Path, *, model: Path | None = None) -> None:
+        source = resting if isinstance(resting, Path) else Path("the resting picture")
+        picture = read_picture(resting) if isinstance(resting, Path) else resting
+        self._waiting = deque[Frame]([_Given(picture, 0)])
+        self._followed = follow_sequence(iter(self._waiting.popleft, None))
+        self._recent = deque[Graded](maxlen=_MOST_REMEMBERED)
+        self._number = 0
+        try:
+            rows = self._measure()
+        except InputError as error:
+            raise InputError(f"{source}: {error}") from None
+        measurements = Measurements(str(source), {0: self._reference}, [rows])
+        rests = {
+            id_: resting_face(track, looks, 0, source) for id_, track, looks in measurements.faces_in(rows)
+        }
+        self._coder = Coder(measurements, rests, *load_model(model or SHIPPED))
+
+    def code(self, picture: Image, time_s: float = math.nan) -> FloatArray:
+        """The next frame's row of the per-frame table. Without times, every closure of the eyes is 43."""
+        self._waiting.append(_Given(picture, self._number + 1, time_s))
+        self._number += 1
+        with one_thread():
+            self._recent.append(self._coder.graded(self._measure()))
+        while time_s - self._recent[0].rows["time_s"][0] > REACH_S:
+            self._recent.popleft()
+        return settled(self._recent[-1], self._recent)[0]
+
+    def _measure(self) -> Rows:
+        frame, follower = next(self._followed)
+        self._reference, seen = follower.reference, follower.sighting
+        return rows_of([measured(frame, {0: seen} if seen and seen.confidence.any() else {})])
