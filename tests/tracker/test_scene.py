@@ -46,3 +46,15 @@ def test_a_reference_with_a_hand_in_it_is_given_up():
     assert set(seen[0]) == set(seen[-1]) == {0}
     assert scene.references[0].frame == 4
     assert seen[-1][0].confidence.all()
+
+
+def test_two_faces_keep_their_ids_as_they_change_places():
+    one, other = (cv2.resize(take(index)[0][0], (320, 245), interpolation=cv2.INTER_AREA) for index in (0, 1))
+    pictures = []
+    for left in range(0, 321, 10):
+        pictures.append(BLANK.copy())
+        pictures[-1][:245, left : left + 320], pictures[-1][245:, 320 - left : 640 - left] = one, other
+    seen, _ = sightings_in(pictures)
+    above = [{face: sighting.nodes[:, 1].mean() < 245 for face, sighting in faces.items()} for faces in seen]
+    assert sorted(above[0].values()) == [False, True]
+    assert above == [above[0]] * len(pictures)

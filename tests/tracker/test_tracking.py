@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import cv2
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -12,7 +13,7 @@ from afa.face.pose import angles
 from afa.motion.template import banded, sequence
 from afa.motion.template.head import Head
 from afa.motion.template.sequence import follow_sequence, track_sequence
-from afa.motion.template.topology import MEAN_NODES, NODE_COUNT, PART_OF_NODE, PARTS
+from afa.motion.template.topology import MEAN_NODES, NODE_COUNT, ON_LIPS, PART_OF_NODE, PARTS
 from afa.motion.template.warp import DenseWarp
 from tracker.takes import MOUTH, movement_error, shown, take, with_hand
 
@@ -109,3 +110,27 @@ def test_the_dense_warp_undoes_an_expression():
 def test_a_sequence_without_a_face_is_refused():
     with pytest.raises(InputError, match="no face"):
         track_sequence(shown([np.full((200, 200, 3), 128, np.uint8)]))
+
+
+def test_the_points_of_a_still_face_rest():
+    picture, rng = take(1)[0][0], np.random.default_rng(0)
+    noisy = [np.clip(picture + rng.normal(0, 4, (490, 640, 1)), 0, 255).astype(np.uint8) for _ in range(20)]
+    assert np.linalg.norm(track_sequence(shown(noisy)).points.std(axis=0), axis=1).max() < 0.25
+
+
+def test_a_bearded_mouth_is_followed_as_it_opens_or_its_confidence_falls():
+    pictures, truth = take(0)
+    fits = [follower.sighting for _, follower in follow_sequence(shown(pictures))]
+    hair = cv2.GaussianBlur(np.random.default_rng(0).uniform(0, 1.2, (490, 640)), (0, 0), 0.7, sigmaY=3)
+    on_beard, rest = (PARTS.index("mouth") == PART_OF_NODE) & ~ON_LIPS, fits[0].nodes
+    bearded = []
+    for picture, fit in zip(pictures, fits, strict=True):
+        warp = DenseWarp(fit.nodes, (640, 490))
+        grown = cv2.remap(hair**3, *warp.field(rest, outside=0).transpose(2, 0, 1), cv2.INTER_LINEAR)
+        share = warp.field(np.column_stack([on_beard, on_beard]), outside=0)[..., 0]
+        bearded.append((picture * (1 - share * (1 - grown.clip(0, 1)))[..., None]).astype(np.uint8))
+    track = track_sequence(shown(bearded))
+    error = movement_error(track.points, truth["points"])[:, MOUTH].mean(axis=1)
+    sure = track.part_confidence[:, PARTS.index("mouth")] > 0.9
+    assert error[sure].max() < 2.5
+    assert error[-1] < np.linalg.norm(truth["points"][-1] - truth["points"][0], axis=1)[MOUTH].mean() / 3
