@@ -6,6 +6,7 @@ import typer
 
 from afa.cli.agree import agree
 from afa.cli.code import code
+from afa.cli.review import review
 from afa.cli.study import study
 from afa.errors import AfaError
 
@@ -18,6 +19,7 @@ app = typer.Typer(
 app.command()(code)
 app.command()(study)
 app.command()(agree)
+app.command()(review)
 
 
 @app.command()

@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeAlias
 
 import av
 from av.container import InputContainer
@@ -31,6 +31,9 @@ _CHECKED = 12  # the frames that are decoded to see whether the packets tell the
 # Others, such as MPEG-4 Part 2 and VP8, have packets that give no frame.
 _ONE_FRAME_A_PACKET = {"h264", "hevc", "vp9", "av1", "mpeg2video", "ffv1"}
 _CAN_SKIP = {"h264", "hevc", "mpeg2video"}  # frames from which no other is predicted
+
+_Packet: TypeAlias = "av.Packet[av.VideoStream]"
+_Run = Iterator[tuple[int, av.VideoFrame]]  # frames with their numbers, decoded as they are asked for
 
 
 class Film(Protocol):
@@ -88,7 +91,7 @@ class _Video:
         self._counting = self._closed = False
         self._goal = self._reached = self._whole_from = 0
         self._files = ExitStack()
-        self._run = self._from_start()
+        self._run: _Run = iter([])
 
         with _opened(path) as (container, stream):
             self.rate = float(stream.guessed_rate or PICTURE_RATE)
@@ -99,7 +102,7 @@ class _Video:
             simple = codec.canonical_name in _ONE_FRAME_A_PACKET or codec.intra_only
             order = _order_shown(stamps, bool(stream.codec_context.has_b_frames)) if simple else []
         told_apart = Counter((key.position, key.size) for key in self._keys.values())
-        self._landmarks = {
+        self._landmarks: dict[tuple[int | None, int], _Key] = {
             (key.position, key.size): key
             for key in self._keys.values()
             if key.position is not None and told_apart[key.position, key.size] == 1
@@ -146,7 +149,7 @@ class _Video:
         self._closed = True
         with self._lock:
             self._files.close()
-            self._run, self._reached = self._from_start(), 0
+            self._reached = 0
 
     def _enter(self, place: int) -> None:
         self._places.append(place)
@@ -175,28 +178,24 @@ class _Video:
                     yield _place_of(coded)
 
     def _reach(self, number: int) -> None:
-        """Decode as far as a frame: on from the last one, from its key, from earlier keys, or from the start."""
+        """Decode up to a frame: on from the last, else from its key, from earlier keys, or from the start."""
+        if not self._reached:  # the first packets may hold what all others need
+            self._follow(self._from_start(), 1)
         stepping_back = 0 < self._goal - number <= 2 * _LEAD_IN
-        self._whole_from = 0 if stepping_back or not self._can_skip else number - _LEAD_IN
+        self._whole_from = 0 if stepping_back else number - _LEAD_IN
         at = bisect_right(self._starts, number, key=lambda start: start[0]) - 1
         near = self._starts[at][0] - _LEAD_IN if at > 0 else 0
-        runs = chain(
-            [self._run] if near <= self._reached < number else [],
-            (self._from_key(at - back) for back in (0, 1, 4) if at - back > 0 and self._reached),
-            [self._from_start()],
-        )
-        if not self._reached:  # nothing is open, and the first packets may hold what all others need
-            self._run = self._from_start()
-            self._follow(1)
-        for self._run in runs:
-            if number in self._kept or self._follow(number):
-                return
-        self._reached = 0
-        raise InputError(f"{self._path}: frame {number} is damaged")
+        runs = [self._run] if near <= self._reached <= number else []
+        runs += [self._from_key(at - back) for back in (0, 1, 4) if at - back > 0]
+        if not any(self._follow(run, number) for run in [*runs, self._from_start()]):
+            self._reached = 0
+            raise InputError(f"{self._path}: frame {number} is damaged")
 
-    def _follow(self, number: int) -> bool:
-        with suppress(av.FFmpegError):
-            for self._reached, coded in self._run:
+    def _follow(self, run: _Run, number: int) -> bool:
+        self._run = run
+        with suppress(av.FFmpegError, StopIteration):
+            while number not in self._kept:
+                self._reached, coded = next(run)
                 if not coded.is_corrupt:
                     self._kept[self._reached] = coded
                     self._kept.move_to_end(self._reached)
@@ -206,16 +205,16 @@ class _Video:
                     break
         return number in self._kept
 
-    def _from_start(self) -> Iterator[tuple[int, av.VideoFrame]]:
+    def _from_start(self) -> _Run:
         self._reopen()
         yield from self._numbered(enumerate(_packets(self._container, self._stream)), 1)
 
-    def _from_key(self, at: int) -> Iterator[tuple[int, av.VideoFrame]]:
+    def _from_key(self, at: int) -> _Run:
         number, key = self._starts[at]
         packets = (item for item in self._packets_before(at) if item[0] >= key.place)
         yield from self._numbered(packets, number)
 
-    def _packets_before(self, at: int) -> Iterator[tuple[int, av.Packet]]:
+    def _packets_before(self, at: int) -> Iterator[tuple[int, _Packet]]:
         """The packets with their places, from somewhere no later than a key."""
         container, stream, wanted = self._container, self._stream, self._starts[at][1]
         # The times of a broadcast stream may start again, and a raw stream has none.
@@ -240,9 +239,7 @@ class _Video:
         self._files.close()
         self._container, self._stream = self._files.enter_context(_opened(self._path))
 
-    def _numbered(
-        self, packets: Iterator[tuple[int, av.Packet]], first: int
-    ) -> Iterator[tuple[int, av.VideoFrame]]:
+    def _numbered(self, packets: Iterator[tuple[int, _Packet]], first: int) -> _Run:
         """Frames from number `first`, for as long as they are the expected ones."""
         expected = first
         for place, packet in packets:
@@ -270,14 +267,14 @@ def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         yield container, stream
 
 
-def _packets(container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet]:
+def _packets(container: InputContainer, stream: av.VideoStream) -> Iterator[_Packet]:
     """Those that hold something, and then an empty one, which drains the decoder."""
     with suppress(av.FFmpegError):
         yield from (packet for packet in container.demux(stream) if packet.size)
     yield av.Packet()
 
 
-def _decode(stream: av.VideoStream, packet: av.Packet, place: int) -> list[av.VideoFrame]:
+def _decode(stream: av.VideoStream, packet: _Packet, place: int) -> list[av.VideoFrame]:
     packet.pts = packet.dts = place
     return stream.codec_context.decode(packet if packet.size else None)
 

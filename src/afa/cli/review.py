@@ -1,0 +1,46 @@
+"""`afa review`."""
+
+import getpass
+import threading
+import webbrowser
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def review(
+    path: Annotated[
+        Path,
+        typer.Argument(exists=True, help="A study's folder, a manifest, or the output folder of `afa code`."),
+    ],
+    marker: Annotated[
+        str | None,
+        typer.Option(help="The name that is saved with the marks.", show_default="your login name"),
+    ] = None,
+    second: Annotated[
+        bool, typer.Option("--second", help="Mark as the second marker: apart, and blind to the first.")
+    ] = False,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1.", show_default="any free one")
+    ] = 0,
+    browser: Annotated[bool, typer.Option(help="Open the page, besides printing its address.")] = True,
+) -> None:
+    """Check and correct marks and tracks on a local page. The next study or coding uses what you save."""
+    from afa.review.desk import Desk
+    from afa.review.server import open_project, serve
+
+    def announce(address: str) -> None:
+        print(
+            f"{address}\nAnyone on this machine who has that address sees the faces. Ctrl-C ends it.",
+            flush=True,
+        )
+        if browser:  # some browsers do not return until they are closed
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+
+    if marker is None:
+        with suppress(KeyError, OSError):  # a container's user may have no name; the page then asks
+            marker = getpass.getuser()
+    with closing(Desk(open_project(path), marker=marker or "", second=second)) as desk:
+        serve(desk, port, announce)

@@ -1,0 +1,163 @@
+"""The output folder of `afa code`, as a project."""
+
+import hashlib
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from afa.arrays import FloatArray
+from afa.errors import InputError
+from afa.face.points import NAMES
+from afa.formats.frame_table import COLUMNS, INTENSITIES, PLACES, SIDED_INTENSITIES
+from afa.formats.marks import Marks, write_marks
+from afa.formats.record import RECORDS, Record, read_record, read_records, record_file, tracks_file
+from afa.formats.tracks import Measurements, load_measurements
+from afa.formats.unit_model import SHIPPED, load_model
+from afa.pipeline.batch import Progress
+from afa.pipeline.coding import coding
+from afa.pipeline.resting import Moment, parse_moment
+from afa.recognition.units.scale import SIDED, SIDES, UNITS, column
+from afa.review.project import Project, Recording, Tracker
+from afa.review.tracked import Layer, Tracked
+
+_NAMES = list(COLUMNS)
+_GROUPS = (
+    ["frame", "face_id", "timestamp", "confidence", "neutral_frame"],
+    _NAMES[PLACES],
+    _NAMES[INTENSITIES],
+    _NAMES[SIDED_INTENSITIES],
+)
+_SHOWN = [name for group in _GROUPS for name in group]
+
+
+class Coded(Project):
+    command = "afa code"
+    starts_at_marks = False
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def stamp(self) -> object:
+        return (self.folder / RECORDS).stat().st_mtime_ns  # a record is replaced, never written into
+
+    def recordings(self) -> list[Recording]:
+        return [self._listed(record) for record in read_records(self.folder)]
+
+    def stored(self, recording: Recording) -> Tracked | None:
+        import pandas as pd
+
+        record, path = self._record(recording), self.folder / f"{recording.name}.csv"
+        if record.state != "finished":
+            return None
+        try:
+            table = pd.read_csv(path, usecols=_SHOWN, dtype=np.float32)[_SHOWN].to_numpy()
+        except ValueError:
+            raise InputError(f"{path} is no longer as `afa code` wrote it") from None
+        if not len(table) or not np.isin(np.diff(table[:, 0], prepend=0), (0, 1)).all():
+            raise InputError(f"{path} has lost rows, or their order, since `afa code` wrote it")
+        measurements = load_measurements(tracks_file(self.folder, recording.name))
+        return _tracked(table, measurements, _model(record), record.notes, marked=recording.marks is not None)
+
+    def is_current(self, recording: Recording, marks: Path | None) -> bool:
+        used = self._record(recording).settings["marks"]
+        return (used and used["sha256"]) == (marks and hashlib.sha256(marks.read_bytes()).hexdigest())
+
+    def tracker(self, recording: Recording) -> Tracker:
+        record = self._record(recording)
+        neutral: Moment | Path | None = None
+        if (given := record.settings["neutral"]) and record.state == "finished":
+            neutral = Path(given["given"]) if given["sha256"] else parse_moment(given["given"])
+        return partial(_code, recording.files, neutral, _model(record))
+
+    def _record(self, recording: Recording) -> Record:
+        return read_record(record_file(self.folder, recording.name))
+
+    def _listed(self, record: Record) -> Recording:
+        files, settings, doubt = tuple(record.located_files(self.folder)), record.settings, record.doubt
+        warnings = []
+        if settings["neutral"]:
+            warnings.append(
+                "It was coded with --neutral, which overrides a resting frame that is chosen here."
+            )
+        if settings["face"]:
+            warnings.append(f"It was coded with --face {settings['face']}; once marked, that face is face 0.")
+        listed = Recording(
+            record.name,
+            files,
+            marks=settings["marks"] and Path(settings["marks"]["given"]),
+            warnings=tuple(warnings),
+        )
+        fault = record.fault.removeprefix(f"{record.source}: ")
+        if record.state != "finished" or doubt is None:
+            return replace(listed, doubt=2, cause=fault or "its coding has not finished")
+        causes = {
+            fault: fault,
+            "no face was found": not doubt.faces,
+            "no resting face": not doubt.rest_found,
+            f"no face on {doubt.unmeasured:.0%} of frames": doubt.unmeasured >= 0.05,
+            f"poorly seen on {doubt.low_confidence:.0%} of frames": doubt.low_confidence >= 0.05,
+        }
+        return replace(
+            listed,
+            about=f"{doubt.frames} frame{'s' * (doubt.frames > 1)}"
+            + f", {doubt.faces} faces" * (doubt.faces > 1),
+            doubt=max(doubt.score, bool(fault)),
+            cause=next((cause for cause, holds in causes.items() if holds), ""),
+            frame_count=doubt.frames,
+        )
+
+
+def _model(record: Record) -> Path:
+    """The one that coded it. A colleague's folder names weights that are not on this machine."""
+    given = Path(record.settings["model"]["given"])
+    return given if given.exists() else SHIPPED
+
+
+def _code(
+    files: tuple[Path, ...],
+    neutral: Moment | Path | None,
+    model: Path,
+    marks: Marks | None,
+    progress: Progress,
+) -> Tracked:
+    with TemporaryDirectory() as folder:
+        path = None
+        if marks:
+            write_marks(path := Path(folder) / "marks.json", marks)
+            neutral = None if marks.resting_frame else neutral
+        with coding(files, neutral=neutral, marks=path, model=model, progress=progress) as coder:
+            shown = [_NAMES.index(name) for name in _SHOWN]
+            table = np.concatenate([block[:, shown].astype(np.float32) for block in coder.blocks()])
+            return _tracked(table, coder.measurements, model, list(coder.notes), marked=marks is not None)
+
+
+def _tracked(
+    table: FloatArray, measurements: Measurements, model: Path, notes: list[str], *, marked: bool
+) -> Tracked:
+    """From the `_SHOWN` columns of a per-frame table."""
+    layers = []
+    for face, reference in measurements.references.items():
+        rows = table[table[:, 1] == face]
+        if not len(rows):
+            continue
+        leading, places, stronger, sided = np.hsplit(rows, np.cumsum([len(group) for group in _GROUPS[:-1]]))
+        frames, _, _, confidence, rests = leading.T
+        grades = np.repeat(stronger[:, None], len(SIDES), axis=1).reshape(-1, len(SIDES), len(UNITS))
+        grades[..., list(map(column, SIDED))] = sided.reshape(-1, len(SIDES), len(SIDED))
+        layers.append(
+            Layer(
+                f"Face {face}",
+                frames.astype(int),
+                places.reshape(-1, len(NAMES), 2),
+                confidence,
+                grades,
+                automatic=None if marked and face == 0 else Marks(reference.marks, reference.frame),
+                resting_frame=None if np.isnan(rests[0]) else int(rests[0]),
+            )
+        )
+    time_s = table[np.unique(table[:, 0], return_index=True)[1], 2]
+    told = [note.removeprefix(f"{measurements.source}: ") for note in (measurements.fault, *notes) if note]
+    return Tracked(1, time_s, layers, load_model(model)[1].trained_on, tuple(told))

@@ -1,0 +1,166 @@
+// Unit curves, events and the tracker's confidence against time. A click or a drag goes there.
+
+import { byId, clamp, cleared, colour, placeIn } from "./dom.js";
+import { CONFIDENCE, MISSING, gradeColumn } from "./tracks.js";
+
+const LABELS_PX = 148;
+const FLAGS_PX = 15;
+const AXIS_PX = 16;
+const TALLEST_ROW_PX = 52;
+
+export class Timeline {
+  #element = byId("timeline");
+  #scene = null;
+  #view = [1, 1]; // the first and last frame in sight
+  #frame = 1;
+
+  constructor(units, go) {
+    this.units = units;
+    new ResizeObserver(() => this.#draw()).observe(this.#element);
+    byId("all-units").addEventListener("change", () => this.#draw());
+    const follow = (event) => {
+      if (this.#scene) go(Math.round(clamp(this.#frameAt(placeIn(this.#element, event)[0]), ...this.#view)));
+    };
+    this.#element.addEventListener("pointerdown", (event) => {
+      if (placeIn(this.#element, event)[0] < LABELS_PX) return;
+      this.#element.setPointerCapture(event.pointerId);
+      follow(event);
+    });
+    this.#element.addEventListener("pointermove", (event) => this.#element.hasPointerCapture(event.pointerId) && follow(event));
+    this.#element.addEventListener("wheel", (event) => {
+      event.preventDefault();
+      this.zoom(Math.exp(-clamp(event.deltaY, -200, 200) / 300), this.#frameAt(placeIn(this.#element, event)[0]));
+    }, { passive: false });
+  }
+
+  look(first, last) {
+    this.#view = [first, last];
+    this.#draw();
+  }
+
+  /** `scene` has count, layer, and flags as [frame, letter]. Drawing is dear, so the same scene is not drawn twice. */
+  show(scene, frame) {
+    const before = this.#scene;
+    [this.#scene, this.#frame] = [scene, frame];
+    const [first, last] = this.#view;
+    if (!scene) this.#draw();
+    else if (frame < first || frame > last) this.#slide(frame - (last - first) * (frame < first ? 0.9 : 0.1), last - first);
+    else if (before?.layer !== scene.layer || `${before.flags}` !== `${scene.flags}`) this.#draw();
+    else this.#putCursor();
+  }
+
+  zoom(factor, about = this.#frame) {
+    if (!this.#scene) return;
+    const [first, last] = this.#view;
+    const length = Math.min(Math.max((last - first) / factor, 10), this.#scene.count - 1);
+    this.#slide(about - ((about - first) * length) / (last - first || 1), length);
+  }
+
+  #slide(start, length) {
+    const first = clamp(Math.round(start), 1, this.#scene.count - Math.round(length));
+    this.look(first, first + Math.round(length));
+  }
+
+  get #framePx() {
+    return (this.#element.clientWidth - LABELS_PX) / (this.#view[1] - this.#view[0] + 1);
+  }
+
+  #x(frame) {
+    return LABELS_PX + (frame - this.#view[0] + 0.5) * this.#framePx;
+  }
+
+  #frameAt(x) {
+    return (x - LABELS_PX) / this.#framePx + this.#view[0] - 0.5;
+  }
+
+  #putCursor() {
+    byId("cursor").hidden = !this.#scene || this.#frame < this.#view[0] || this.#frame > this.#view[1];
+    byId("cursor").style.left = `${this.#x(this.#frame)}px`;
+  }
+
+  #draw() {
+    const pen = cleared(byId("curves"));
+    this.#putCursor();
+    const { clientWidth: width, clientHeight: height } = this.#element;
+    if (!this.#scene || !width) return;
+    const { layer, flags } = this.#scene;
+    const rows = layer ? this.#rows(layer) : [];
+    const rowPx = Math.min((height - FLAGS_PX - AXIS_PX) / rows.length, TALLEST_ROW_PX);
+    const bottom = FLAGS_PX + rowPx * rows.length;
+    Object.assign(pen, { font: `${Math.min(11.5, rowPx)}px system-ui`, textBaseline: "middle", fillStyle: colour("ink") });
+    rows.forEach((row, at) => pen.fillText(row.label, 0, FLAGS_PX + (at + 0.5) * rowPx, LABELS_PX - 6));
+    pen.font = "11.5px system-ui";
+    pen.fillStyle = colour("soft");
+    pen.fillText("Frame", 0, bottom + 9);
+    if (layer?.graded && rows.length === 1) pen.fillText("No unit reaches a trace.", 0, bottom + 34);
+    pen.beginPath();
+    pen.rect(LABELS_PX, 0, width, height);
+    pen.clip();
+    rows.forEach((row, at) => this.#drawRow(pen, layer, row, FLAGS_PX + at * rowPx, rowPx));
+    this.#drawAxis(pen, bottom, flags);
+  }
+
+  #rows(layer) {
+    const rows = this.units.map(({ unit, name, sided }, at) => ({
+      label: `AU ${unit} ${name}`,
+      events: layer.events.filter((event) => event.unit === unit),
+      curves: sided ? [[gradeColumn(at, 0), "right"], [gradeColumn(at, 1), "left"]] : [[gradeColumn(at, 0), "ink"]],
+      extreme: Math.max,
+    }));
+    const confidence = { label: "Confidence", events: [], curves: [[CONFIDENCE, "soft"]], extreme: Math.min };
+    return [confidence, ...rows.filter((row) => layer.graded && (row.events.length || byId("all-units").checked))];
+  }
+
+  #drawRow(pen, layer, { events, curves, extreme }, top, height) {
+    const framePx = this.#framePx;
+    const band = (first, frames) => pen.fillRect(this.#x(first - 0.5), top + 1, Math.max(frames * framePx, 1), height - 1);
+    pen.fillStyle = colour("event");
+    for (const { onset, offset } of events) band(onset, offset - onset + 1);
+    // Where frames share a pixel, it shows the strongest grade or the least confidence, so that nothing brief is lost.
+    const stride = Math.max(Math.floor(1 / framePx), 1);
+    pen.fillStyle = colour("missing");
+    const lines = curves.map(([column, name]) => {
+      const line = new Path2D();
+      let joined = false;
+      for (let frame = this.#view[0]; frame <= this.#view[1]; frame += stride) {
+        let value = MISSING;
+        for (let within = frame; within < frame + stride; within++) {
+          const own = layer.level(within, column);
+          if (own !== MISSING) value = value === MISSING ? own : extreme(value, own);
+        }
+        if (value === MISSING) band(frame, stride + 0.5 / framePx);
+        else {
+          const [x, y] = [this.#x(frame + (stride - 1) / 2), top + height - 1.5 - (value / 250) * (height - 4)];
+          if (!joined) line.moveTo(x - 1, y);
+          line.lineTo(x, y);
+        }
+        joined = value !== MISSING;
+      }
+      return [line, name];
+    });
+    pen.fillStyle = colour("rule");
+    pen.fillRect(0, top + height, this.#element.clientWidth, 0.6);
+    pen.lineWidth = 1.3;
+    for (const [line, name] of lines) {
+      pen.strokeStyle = colour(name);
+      pen.stroke(line);
+    }
+  }
+
+  #drawAxis(pen, bottom, flags) {
+    const least = Math.max(55 / this.#framePx, 1);
+    const step = [1, 2, 5, 10].map((times) => times * 10 ** Math.floor(Math.log10(least))).find((round) => round >= least);
+    const centred = (text, frame, y) => {
+      const half = pen.measureText(text).width / 2;
+      if (frame < this.#view[0] || frame > this.#view[1]) return;
+      pen.fillText(text, clamp(this.#x(frame), LABELS_PX + half, this.#element.clientWidth - half) - half, y);
+    };
+    pen.fillStyle = colour("soft");
+    for (let frame = Math.ceil(this.#view[0] / step) * step; frame <= this.#view[1]; frame += step) {
+      pen.fillRect(this.#x(frame), bottom, 1, 3);
+      centred(`${frame}`, frame, bottom + 10);
+    }
+    Object.assign(pen, { fillStyle: colour("accent"), font: "bold 11px system-ui" });
+    for (const [frame, letters] of flags) centred(letters, frame, 7);
+  }
+}

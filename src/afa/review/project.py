@@ -1,0 +1,60 @@
+"""What the page needs of anything that it is opened on."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from afa.formats.marks import Marks
+from afa.pipeline.batch import Progress
+from afa.review.tracked import Tracked
+
+# Tracks from some marks, or from automatic ones. It is sent to another process.
+Tracker = Callable[[Marks | None, Progress], Tracked]
+
+
+@dataclass(frozen=True)
+class Recording:
+    name: str
+    files: tuple[Path, ...]
+    about: str = ""  # a few words for the list
+    doubt: float | None = None  # from 0; from 1, nothing of it can be used
+    cause: str = ""  # of the doubt, if it has a name
+    first_frame: int = 1
+    last_frame: int | None = None
+    frame_count: int | None = None  # if a tracker has counted them
+    marks: Path | None = None  # those that the manifest names, or that the last run used
+    marks_2: Path | None = None
+    warnings: tuple[str, ...] = ()
+
+
+class Project(ABC):
+    folder: Path  # which holds marks/
+    command: str  # which uses them
+    starts_at_marks: bool  # as a study's sequence does, so that its marked frame is its resting frame
+    pending = ""  # what is still being found out about the recordings
+
+    @abstractmethod
+    def stamp(self) -> object:
+        """Changes whenever `recordings` would."""
+
+    @abstractmethod
+    def recordings(self) -> list[Recording]: ...
+
+    @abstractmethod
+    def stored(self, recording: Recording) -> Tracked | None:
+        """What the last run measured, if anything."""
+
+    @abstractmethod
+    def is_current(self, recording: Recording, marks: Path | None) -> bool:
+        """Whether the last run used these marks as they now are."""
+
+    @abstractmethod
+    def tracker(self, recording: Recording) -> Tracker:
+        """One that tracks as the next run will."""
+
+    def check(self, recording: Recording, marks: Marks, path: Path) -> None:  # noqa: B027
+        """Raise InputError if saving these marks there would break the next run."""
+
+    def close(self) -> None:  # noqa: B027
+        """Stop any work in the background."""

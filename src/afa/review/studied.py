@@ -1,0 +1,232 @@
+"""A study's folder and a manifest, as projects. Their sequences start at rest, on the marked frame."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from afa.arrays import FloatArray
+from afa.corpora.manifest import read_manifest
+from afa.errors import InputError, SetupError
+from afa.face.alignment import AlignmentSettings
+from afa.face.marking import mark
+from afa.face.mesh import find_faces
+from afa.formats.documents import read_json
+from afa.formats.marks import Marks
+from afa.formats.unit_model import SHIPPED, WEIGHTS, load_model
+from afa.media.frames import Frame, read_frames
+from afa.motion.points import TrackerSettings
+from afa.pipeline.batch import Progress
+from afa.pipeline.coding import one_thread
+from afa.pipeline.following import measure_from_rest
+from afa.pipeline.sequence import track
+from afa.recognition.units.events import settle
+from afa.review.project import Project, Recording, Tracker
+from afa.review.tracked import Layer, Tracked
+from afa.study.index import INDEX, Entry, read_index
+from afa.study.measured import Arrays, load_measured
+from afa.study.settings import load_settings
+
+OURS, PAPERS = "Our tracker", "The papers' tracker"
+
+
+class _Sequences(Project):
+    command = "afa study"
+    starts_at_marks = True
+
+    def tracker(self, recording: Recording) -> Tracker:
+        return partial(_track, recording, self._settings(), self._model())
+
+    def _settings(self) -> dict[str, Any]:
+        return load_settings({}).model_dump(mode="json")
+
+    def _model(self) -> Path:
+        return SHIPPED
+
+
+class Studied(_Sequences):
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._entries: dict[str, Entry] = {}
+
+    def stamp(self) -> object:
+        return (self.folder / INDEX).stat().st_mtime_ns
+
+    def recordings(self) -> list[Recording]:
+        self._entries = {entry.name: entry for entry in read_index(self.folder)}
+        return [
+            Recording(
+                entry.name,
+                tuple(self.folder / file for file in entry.files),
+                _about(entry.subject, entry.facs),
+                entry.doubt,
+                entry.cause,
+                entry.first_frame,
+                entry.last_frame,
+                marks=self.folder / entry.marks if entry.marks else None,
+                marks_2=self.folder / entry.marks_2 if entry.marks_2 else None,
+            )
+            for entry in self._entries.values()
+        ]
+
+    def stored(self, recording: Recording) -> Tracked | None:
+        entry = self._entries[recording.name]
+        if entry.cause:  # nothing was kept of the frames before the loss, which are the ones to see
+            return None
+        papers, ours = (
+            load_measured(self.folder / path) if path else "" for path in (entry.track, entry.follow)
+        )
+        return _tracked(recording.first_frame, ours, papers, self._model())
+
+    def is_current(self, recording: Recording, marks: Path | None) -> bool:
+        measured = self.folder / self._entries[recording.name].track
+        if marks is None or recording.marks is None:
+            return marks == recording.marks
+        return (
+            marks.resolve() == recording.marks.resolve() and marks.stat().st_mtime <= measured.stat().st_mtime
+        )
+
+    def _settings(self) -> dict[str, Any]:
+        path = self.folder / "provenance.json"  # absent if the study could make no analysis
+        return read_json(path)["settings"] if path.exists() else super()._settings()
+
+    def _model(self) -> Path:
+        return self.folder / "model" if (self.folder / "model" / WEIGHTS).exists() else SHIPPED
+
+
+class Manifest(_Sequences):
+    """Nothing has been measured, so its doubts come from a look at each first frame, in the background."""
+
+    def __init__(self, path: Path) -> None:
+        self.folder, self._path = path.parent, path
+        self._read: tuple[int, list[Recording]] = (-1, [])
+        self._causes: dict[str, tuple[float, str]] = {}
+        self._closed = threading.Event()
+        self._survey = threading.Thread(target=self._look, daemon=True)
+        self.recordings()
+        self.pending = "Looking for faces…"
+        self._survey.start()
+
+    def stamp(self) -> object:
+        return self._path.stat().st_mtime_ns, len(self._causes)
+
+    def recordings(self) -> list[Recording]:
+        if (changed := self._path.stat().st_mtime_ns) != self._read[0]:
+            self._read = changed, list(self._rows())
+        return [
+            replace(recording, doubt=found[0], cause=found[1])
+            if (found := self._causes.get(recording.name))
+            else recording
+            for recording in self._read[1]
+        ]
+
+    def stored(self, recording: Recording) -> None:
+        return None
+
+    def is_current(self, recording: Recording, marks: Path | None) -> bool:
+        return False
+
+    def check(self, recording: Recording, marks: Marks, path: Path) -> None:
+        if path.resolve() in (recording.marks, recording.marks_2) and marks.frame != recording.first_frame:
+            raise InputError(
+                f"the manifest names {path} for frame {recording.first_frame}; "
+                "empty that cell before marking another frame"
+            )
+
+    def close(self) -> None:
+        self._closed.set()
+        self._survey.join()
+
+    def _rows(self) -> Iterator[Recording]:
+        for sequence in read_manifest(self._path).sequences:
+            yield Recording(
+                sequence.name,
+                sequence.files,
+                _about(sequence.subject, sequence.facs),
+                first_frame=sequence.first_frame,
+                last_frame=sequence.last_frame,
+                marks=sequence.marks,
+                marks_2=sequence.marks_2 if isinstance(sequence.marks_2, Path) else None,
+            )
+
+    def _look(self) -> None:
+        recordings = [recording for recording in self._read[1] if not recording.marks]
+        try:
+            for at, recording in enumerate(recordings):
+                # The pause leaves the machine to the page, above all while that is opening.
+                if self._closed.wait(0.01 if at else 1):
+                    return
+                self.pending = f"Looking for faces: {at} of {len(recordings)}."
+                if found := _doubt_of(recording):
+                    self._causes[recording.name] = found
+        except SetupError:  # told when a recording is opened
+            pass
+        finally:
+            self.pending = ""
+
+
+def _about(subject: str, facs: str | None) -> str:
+    return subject + (f" · AU {facs}" if facs else "")
+
+
+def _doubt_of(recording: Recording) -> tuple[float, str] | None:
+    try:
+        with closing(read_frames(recording.files, recording.first_frame)) as frames:
+            count = len(find_faces(next(frames).rgb()))
+    except InputError as error:
+        return 1, str(error).removeprefix(f"{recording.files[0]}: ")
+    return None if count == 1 else (0.5, f"{count} faces were found") if count else (1, "no face was found")
+
+
+def _track(
+    recording: Recording, settings: dict[str, Any], model: Path, marks: Marks | None, progress: Progress
+) -> Tracked:
+    """Run both trackers. The papers' keeps the frames before it loses the anchors."""
+    first, last = marks.frame if marks else recording.first_frame, recording.last_frame
+    corrections = marks.corrections if marks else {}
+
+    def frames(half: int) -> Iterator[Frame]:
+        for frame in read_frames(recording.files, first, last):
+            progress((half + (frame.number / last if last else frame.progress)) / 2)
+            yield frame
+
+    with one_thread():
+        ours = measure_from_rest(frames(0), marks.points if marks else None, corrections)
+        start = marks.points if marks else mark(next(frames(1)).rgb())
+        alignment, tracker = (
+            AlignmentSettings(**settings["alignment"]),
+            TrackerSettings(**settings["tracker"]),
+        )
+        points, notes = [], []
+        try:
+            for seen in track(frames(1), start, alignment, tracker, corrections):
+                points.append(seen.image_points)
+        except InputError as error:
+            notes.append(f"{PAPERS} fails, so a study leaves this sequence out: {error}")
+    papers = {"image_points": np.array(points), "marks": start, "marked_automatically": np.array(not marks)}
+    return replace(_tracked(first, ours, papers if points else "", model), notes=tuple(notes))
+
+
+def _tracked(first: int, ours: Arrays | str, papers: Arrays | str, model: Path) -> Tracked:
+    """From the two trackers' measurements, of which one may be lacking."""
+    found_itself = isinstance(papers, dict) and papers["marked_automatically"]
+    automatic = Marks(papers["marks"], first) if isinstance(papers, dict) and found_itself else None
+
+    def layer(label: str, points: FloatArray, confidence: FloatArray, grades: FloatArray | None) -> Layer:
+        return Layer(label, first + np.arange(len(points)), points, confidence, grades, automatic, first)
+
+    layers, grades, graded_by = [], None, ""
+    if isinstance(ours, dict):
+        unit_model, provenance = load_model(model)
+        grades, graded_by = settle(unit_model.grade(ours["features"]), ours["time_s"]), provenance.trained_on
+        layers.append(layer(OURS, ours["points"], ours["confidence"], grades))
+    if isinstance(papers, dict):
+        points = papers["image_points"]
+        layers.append(layer(PAPERS, points, np.isfinite(points[..., 0]).mean(axis=1), None))
+    time_s = next(found["time_s"] for found in (ours, papers) if isinstance(found, dict))
+    return Tracked(first, time_s, layers, graded_by)

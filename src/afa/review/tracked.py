@@ -1,0 +1,99 @@
+"""A tracker's results for one recording, in the form in which the page fetches them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from afa.arrays import FloatArray, IntArray
+from afa.face.points import NAMES
+from afa.formats.marks import Marks, as_document
+from afa.recognition.units.events import find_events
+from afa.recognition.units.scale import MAXIMUM, SIDES, UNITS, stronger_side
+
+_FULL, _MISSING = 250, 255  # the bytes of a curve; page/tracks.js reads them
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One face, or one of a study's trackers. Its arrays have a row for each of `frames`."""
+
+    label: str
+    frames: IntArray  # their numbers, rising
+    points: FloatArray
+    confidence: FloatArray
+    grades: FloatArray | None = None
+    automatic: Marks | None = None  # from which it started, unless a person's were given
+    resting_frame: int | None = None
+
+
+@dataclass(frozen=True)
+class Tracked:
+    first: int  # the frame at which `time_s` starts
+    time_s: FloatArray
+    layers: list[Layer]
+    graded_by: str = ""
+    notes: tuple[str, ...] = ()
+
+    def layer_under(self, marks: Marks | None) -> int:
+        """The layer that lies nearest the marks on their frame, or else the one that is seen most."""
+
+        def remoteness(at: int) -> tuple[float, int]:
+            layer = self.layers[at]
+            seen = -len(layer.frames)
+            if marks is None:
+                return 0, seen
+            misses = np.linalg.norm(layer.points[layer.frames == marks.frame] - marks.points, axis=-1)
+            return (np.nanmedian(misses) if np.isfinite(misses).any() else np.inf), seen
+
+        return min(range(len(self.layers)), key=remoteness, default=0)
+
+    def summary(self) -> dict[str, Any]:
+        layers = [
+            {
+                "label": layer.label,
+                "automatic": layer.automatic and as_document(layer.automatic),
+                "restingFrame": layer.resting_frame,
+                "graded": layer.grades is not None and bool(np.isfinite(layer.grades).any()),
+                "events": self._events(layer),
+            }
+            for layer in self.layers
+        ]
+        span = {"first": self.first, "last": self.first + len(self.time_s) - 1}
+        return span | {"layers": layers, "gradedBy": self.graded_by, "notes": self.notes}
+
+    def points(self, layer: Layer, start: int, count: int) -> bytes:
+        """For `count` frames from `start`: the time and each point's x and y, as 32-bit floats or NaN."""
+        times = _spread(self.first + np.arange(len(self.time_s)), self.time_s[:, None], start, count)
+        points = _spread(layer.frames, layer.points.reshape(-1, 2 * len(NAMES)), start, count)
+        return np.hstack([times, points]).astype("<f4").tobytes()
+
+    def curves(self, layer: Layer) -> bytes:
+        """For every frame, a byte for the confidence, and then one for each side of each unit."""
+        shares = np.full((len(layer.frames), 1 + len(UNITS) * len(SIDES)), np.nan, np.float32)
+        shares[:, 0] = layer.confidence
+        if layer.grades is not None:
+            shares[:, 1:] = np.hstack(list(layer.grades.transpose(2, 0, 1))) / MAXIMUM
+        levels = np.round(_FULL * _spread(layer.frames, shares, self.first, len(self.time_s)))
+        return np.nan_to_num(levels, nan=_MISSING).astype(np.uint8).tobytes()
+
+    def _events(self, layer: Layer) -> list[dict[str, float]]:
+        if layer.grades is None:
+            return []
+        start, count = int(layer.frames[0]), int(np.ptp(layer.frames)) + 1
+        curves = _spread(layer.frames, stronger_side(layer.grades), start, count)
+        events = [
+            {"unit": unit, "peak": event.peak}
+            | {"onset": start + event.onset, "apex": start + event.apex, "offset": start + event.offset}
+            for unit, curve in zip(UNITS, curves.T, strict=True)
+            for event in find_events(curve, self.time_s[start - self.first :])
+        ]
+        return sorted(events, key=lambda event: event["apex"])
+
+
+def _spread(frames: IntArray, rows: FloatArray, start: int, count: int) -> FloatArray:
+    """The rows of `count` frames from `start`, with NaN for those that are not among `frames`."""
+    spread = np.full((count, rows.shape[1]), np.nan, np.float32)
+    within = slice(*np.searchsorted(frames, [start, start + count]))
+    spread[frames[within] - start] = rows[within]
+    return spread
