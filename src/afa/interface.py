@@ -1,56 +1,187 @@
 """The Python interface: what `afa code` writes, as data frames."""
 
+import math
 import os
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from afa.arrays import FloatArray, Image
+from afa.errors import InputError
 from afa.formats.frame_table import COLUMNS
-from afa.formats.tracks import Measurements
-from afa.motion.template.track import Rest
+from afa.formats.intervals import read_intervals
+from afa.formats.unit_model import SHIPPED, weights_file
+from afa.media.pictures import is_picture
 from afa.pipeline.coding import coding
-from afa.pipeline.recordings import files_of
-from afa.pipeline.resting import parse_moment
+from afa.pipeline.curves import Gatherer
+from afa.pipeline.event_table import EventRow, event_rows
+from afa.pipeline.ledger import sha256_of
+from afa.pipeline.live import LiveCoder
+from afa.pipeline.options import parse_neutral
+from afa.pipeline.recordings import (
+    Recording,
+    check_marks,
+    find_recordings,
+    listed,
+    marks_of,
+    named_apart,
+    with_intervals,
+)
+from afa.pipeline.summary import SUMMARY_COLUMNS, Row, summary_rows
+from afa.recognition.units.scale import UNITS
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 PathLike = str | os.PathLike[str]
 
+_SCALES = 10.0 ** np.array(list(COLUMNS.values()))
+# Whole numbers that can be missing have pandas' nullable type.
+_FRAME_TYPES: dict[str, Any] = {name: "Int64" for name, decimals in COLUMNS.items() if not decimals}
+_FRAME_TYPES |= {"frame": int, "success": int}
+_EVENT_TYPES = {name: int if kind is int else float for name, kind in EventRow.__annotations__.items()}
+_SUMMARY_TYPES: dict[str, Any] = {
+    name: "Int64" if name.endswith("_events") else float for name in SUMMARY_COLUMNS
+}
+_SUMMARY_TYPES |= dict.fromkeys(("face_id", "neutral_frame", "duchenne_smiles", "blinks"), "Int64")
+_SUMMARY_TYPES |= dict.fromkeys(("complete", "frames", "measured_frames"), int)
+_SUMMARY_TYPES |= dict.fromkeys(("recording", "interval", "model"), object)
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class Coding:
-    """What `afa.code` returns."""
+    """What `afa.code` returns. For a folder or a list of videos, every table starts with `recording`."""
 
-    frames: pd.DataFrame  # the columns of STEM.csv
-    rests: dict[int, Rest]  # by face id
-    measurements: Measurements
+    frames: pd.DataFrame  # STEM.csv
+    events: pd.DataFrame  # STEM.events.csv
+    summary: pd.DataFrame  # summary.csv
+    notes: list[str]  # such as why units are empty
+    faults: list[str]  # why a recording is missing or breaks off
 
     @property
     def complete(self) -> bool:
-        """False of a video that breaks off."""
-        return not self.measurements.fault
+        return not self.faults
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{name}: {len(value)}" for name, value in vars(self).items())
+        return f"<Coding with {sizes}>"
+
+    def plot(
+        self, units: Sequence[int] | None = None, *, face: int | None = None, recording: str | None = None
+    ) -> "Figure":
+        """Intensities over time. By default, of the units that occur on the face that is seen longest."""
+        from afa.report.timelines import plot_units
+
+        names = list(self.summary["recording"].unique())
+        if recording not in names and (recording is not None or len(names) > 1):
+            raise InputError(f"name one recording of {listed(names)}")
+        name, frames = recording or names[0], self.frames
+        frames = frames[frames["recording"] == name] if "recording" in frames else frames
+        seen = frames["face_id"].value_counts().index.tolist()
+        if not seen or face not in (None, *seen):
+            raise InputError(f"the faces of {name} are: {', '.join(map(str, sorted(seen))) or 'none'}")
+        if unknown := [unit for unit in units or () if unit not in UNITS]:
+            raise InputError(f"{unknown[0]!r} is not among the units {', '.join(map(str, UNITS))}")
+        face = seen[0] if face is None else face
+        own = frames[frames["face_id"] == face]
+        occurring = [unit for unit in UNITS if own[f"AU{unit:02}_c"].any()]
+        return plot_units(frames, face, units or occurring or UNITS, f"{name}, face {face}")
+
+
+class _Tables(NamedTuple):
+    frames: FloatArray
+    events: list[EventRow]
+    summary: list[Row]
 
 
 def code(
     source: PathLike | Sequence[PathLike],
     *,
-    neutral: int | str | None = None,
+    neutral: int | float | PathLike | None = None,
     marks: PathLike | None = None,
+    model: PathLike | None = None,
     face: int | None = None,
+    intervals: PathLike | None = None,
+    frames: bool = False,
 ) -> Coding:
-    """Follow every face in one recording: a video, a picture, a folder of frames or a list of pictures.
+    """Code a video, a picture, a folder or a list of them, with the options of `afa code`.
 
-    `neutral` is the resting frame's number, or its time as in "1.5s". `marks` is a file of marks for one
-    face, and `face` is the id of the only face to report. A video that breaks off gives a warning.
+    A list of pictures is the frames of one recording. `neutral` is a frame (37), a time (1.5 or "2:03") or
+    a file. A lone recording that cannot be coded raises InputError; among several it is listed in `faults`.
+    Faults and notes are also warnings.
     """
     paths = [Path(source)] if isinstance(source, str | os.PathLike) else [Path(path) for path in source]
-    moment = None if neutral is None else parse_moment(neutral)
-    with coding(files_of(paths), neutral=moment, marks=Path(marks) if marks else None, face=face) as coder:
-        frames = pd.DataFrame(np.vstack(list(coder.blocks())), columns=list(COLUMNS))
-        measurements = replace(coder.measurements, blocks=list(coder.measurements.rows()))
-    if measurements.fault:
-        warnings.warn(measurements.fault, stacklevel=2)
-    whole = {name: "Int64" for name, decimals in COLUMNS.items() if not decimals}
-    return Coding(frames.astype(whole | {"frame": int, "success": int}), coder.rests, measurements)
+    marks, model = (Path(path) if path else None for path in (marks, model))
+    options: dict[str, Any] = {"neutral": parse_neutral(neutral), "model": model, "face": face}
+    digest, notes, faults = sha256_of(weights_file(model or SHIPPED)), list[str](), list[str]()
+    if len(paths) > 1 and all(map(is_picture, paths)):
+        recordings = [Recording(paths[0].stem, paths)]
+    else:
+        recordings, faults = find_recordings(paths, as_frames=frames)
+    is_lone = len(recordings) == 1 and (recordings[0].files == paths or frames)
+    recordings = named_apart(recordings)
+    check_marks(recordings, marks)
+    if intervals:
+        recordings, notes = with_intervals(recordings, read_intervals(Path(intervals)))
+
+    coded: dict[str, _Tables] = {}
+    for recording in recordings:
+        gatherer = Gatherer()
+        try:
+            with coding(recording.files, marks=marks_of(recording, marks), **options) as coder:
+                table = np.vstack(list(gatherer.passing(coder.blocks())))
+        except InputError as error:
+            faults.append(str(error))
+            continue
+        fault, course = coder.measurements.fault, gatherer.course()
+        events = event_rows(course)
+        summary = summary_rows(recording, course, events, complete=not fault, model=digest)
+        coded[recording.name] = _Tables(table, events, summary)
+        notes += coder.notes
+        faults += [fault] * bool(fault)
+    if not coded:
+        raise InputError("\n".join(faults[:5]) or "no recording is named")
+    for messages in filter(None, (faults, notes)):
+        more = [f"and {len(messages) - 5} more, which the result lists"] * (len(messages) > 5)
+        warnings.warn("\n".join(messages[:5] + more), stacklevel=2)
+    return Coding(*_data_frames(coded, labelled=not is_lone), notes=notes, faults=faults)
+
+
+def _data_frames(
+    coded: Mapping[str, _Tables], *, labelled: bool
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    tables, events, summaries = zip(*coded.values(), strict=True)
+    by_frame = pd.DataFrame(_as_written(np.vstack(tables)), columns=list(COLUMNS)).astype(_FRAME_TYPES).copy()
+    by_event = pd.DataFrame([row for rows in events for row in rows], columns=EventRow._fields)
+    by_event = by_event.astype(_EVENT_TYPES | {"side": object})
+    if labelled:
+        by_frame.insert(0, "recording", np.repeat(np.array(list(coded), object), list(map(len, tables))))
+        by_event.insert(0, "recording", np.repeat(np.array(list(coded), object), list(map(len, events))))
+    summary = pd.DataFrame([row for rows in summaries for row in rows], columns=SUMMARY_COLUMNS)
+    return by_frame, by_event, summary.astype(_SUMMARY_TYPES).copy()
+
+
+def _as_written(table: FloatArray) -> FloatArray:
+    """Rounds in place."""
+    table *= _SCALES
+    return np.divide(np.rint(table, out=table), _SCALES, out=table)
+
+
+class Live:
+    """Codes frames as they come, against a picture of the same person at rest: a file or an array.
+
+    Arrays are uint8, grey or RGB. It follows the largest face of the resting picture.
+    """
+
+    def __init__(self, resting: Image | PathLike, *, model: PathLike | None = None) -> None:
+        picture = Path(resting) if isinstance(resting, str | os.PathLike) else resting
+        self._coder = LiveCoder(picture, model=Path(model) if model else None)
+
+    def code(self, picture: Image, time_s: float = math.nan) -> dict[str, float]:
+        """The next frame's row of STEM.csv, with NaN for what was not measured. Blinks need `time_s`."""
+        return dict(zip(COLUMNS, _as_written(self._coder.code(picture, time_s).copy()).tolist(), strict=True))

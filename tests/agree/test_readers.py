@@ -13,7 +13,7 @@ from afa.facs.notation import Action
 from afa.formats.disfa import read_disfa
 from afa.formats.elan import ElanEvent, read_elan, write_elan
 from afa.formats.frame_codes import read_frame_codes
-from afa.formats.intervals import Interval, of_recording, parse_time, read_intervals
+from afa.formats.intervals import Interval, parse_time, read_intervals
 from afa.formats.span_codes import parse_map, span_codes
 
 
@@ -57,8 +57,7 @@ def test_intervals_from_a_workbook_with_clock_cells(tmp_path):
         book.active.append(row)
     book.save(tmp_path / "i.xlsx")
     intervals = read_intervals(tmp_path / "i.xlsx")
-    assert [interval[:3] for interval in of_recording(intervals, "s1")] == [(1, 62.5, "12")]
-    assert not of_recording(intervals, "s10")
+    assert intervals == [Interval(1, 62.5, "12", "C:\\v\\S1.mp4")]
 
 
 @pytest.mark.parametrize(

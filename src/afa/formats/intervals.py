@@ -1,9 +1,8 @@
 """A table of labelled spans of time: trials, conditions, speech, or a coder's action units."""
 
 import re
-from collections.abc import Iterable
 from itertools import product
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import NamedTuple
 
 from afa.errors import InputError
@@ -85,15 +84,7 @@ def _interval(row: Row, start: str, end: str, label: str, recording: str) -> Int
         end_s += start_s
     if end_s < start_s:
         raise InputError(f"it ends at {cells[end]}, before its start at {cells[start]}")
-    details = (cells.get(name, "") for name in (recording, "tier", "side", "intensity", "face_id"))
-    return Interval(start_s, end_s, cells[label], *details)
-
-
-def of_recording(intervals: Iterable[Interval], name: str) -> list[Interval]:
-    """Those that name no recording, or this one, with or without its folder and suffix."""
-
-    def applies(recording: str) -> bool:
-        file = PureWindowsPath(recording.casefold())  # splits at either kind of slash
-        return not recording or name.casefold() in (file.name, file.stem)
-
-    return [interval for interval in intervals if applies(interval.recording)]
+    if not re.fullmatch(r"[0-9]{0,6}", face := cells.get("face_id", "").removesuffix(".0")):
+        raise InputError(f"the face_id {face!r} is not a whole number")
+    source, tier, side, intensity = (cells.get(name, "") for name in (recording, "tier", "side", "intensity"))
+    return Interval(start_s, end_s, cells[label], source, tier, side, intensity, face)

@@ -1,8 +1,11 @@
 """Doing one job for each of many recordings, on every core, so that no failure stops the rest."""
 
+import errno
+import gc
 import multiprocessing
 import os
 import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, MutableSequence, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
@@ -13,11 +16,15 @@ from afa.errors import InputError, SetupError
 from afa.pipeline.recordings import Recording
 
 Progress = Callable[[float], None]
+# Loading numba makes many objects and no garbage; collecting as usual adds a tenth to the start-up.
+GC_THRESHOLD = 200_000
 
 
 class Outcome(NamedTuple):
     fault: str = ""  # why the outputs are missing or incomplete
-    note: str = ""  # what the user should know of complete ones
+    note: str = ""  # what the user should know of complete ones, a line each
+    name: str = ""  # of the outputs, if there are any
+    skipped: bool = False  # they were there already
 
 
 Job = Callable[[Recording, Progress], Outcome]
@@ -51,7 +58,11 @@ def _attempt(job: Job, recording: Recording, progress: Progress) -> Outcome:
     except InputError as error:
         source = str(recording.files[0])
         return Outcome(str(error) if source in str(error) else f"{source}: {error}")
-    except Exception as error:  # a full disk, or a fault of ours: name it, and never call it "no face"
+    except Exception as error:  # a fault of the system's or of ours: name it, and never call it "no face"
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise SetupError(
+                f"{error.strerror} while coding {recording.files[0]}; make room, and the same command goes on"
+            ) from None
         return Outcome(f"{recording.files[0]}: {type(error).__name__}: {error}")
 
 
@@ -94,6 +105,15 @@ def _start_worker(shared: MutableSequence[float]) -> None:
     global _shared
     _shared = shared
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and raises the flag
+    gc.set_threshold(GC_THRESHOLD)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A worker that outlived a killed run would write into the folder beside the next one."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _work(job: Job, recording: Recording, at: int) -> Outcome:

@@ -15,10 +15,11 @@ from afa.formats.disfa import LABEL_FILE, read_disfa
 from afa.formats.elan import read_elan
 from afa.formats.frame_codes import FrameCodes, is_frame_table, read_frame_codes
 from afa.formats.intervals import Interval, read_intervals
+from afa.formats.record import RECORDS
 from afa.formats.span_codes import SpanCodes, TierMap, span_codes
 from afa.formats.tables import NoHeaderError
 from afa.media.frames import is_hidden
-from afa.pipeline.recordings import VIDEO_SUFFIXES, _as_on_disk
+from afa.pipeline.recordings import VIDEO_SUFFIXES, as_on_disk
 
 _SUFFIXES = {".eaf", ".csv", ".tsv", ".txt", ".xlsx", ".xlsm"}
 _NOT_CODINGS = re.compile(r".*\.(events\.csv|incomplete\.txt)|summary\.csv|.*_of_details\.txt", re.IGNORECASE)
@@ -45,7 +46,7 @@ class Side:
     notes: list[str] = field(default_factory=list)
 
     def add(self, source: Source) -> None:
-        self.sources.setdefault(_as_on_disk(source.recording), []).append(source)
+        self.sources.setdefault(as_on_disk(source.recording), []).append(source)
 
     def grades(self, unit: int) -> bool:
         """Whether its spans give intensity. If not, their absence is no intensity of 0 either."""
@@ -96,7 +97,8 @@ def _files(folder: Path) -> Iterator[Path]:
         within = path.relative_to(folder)
         hidden = any(map(is_hidden, [within, *within.parents[:-1]])) or path.name.startswith("~$")
         wanted = path.suffix.lower() in _SUFFIXES and not _NOT_CODINGS.fullmatch(path.name)
-        if wanted and not hidden and not path.is_dir():
+        beside_record = path.parent.name == RECORDS and path.with_suffix(".json").exists()
+        if wanted and not hidden and not beside_record and not path.is_dir():
             yield path
 
 

@@ -1,4 +1,4 @@
-"""The recording with its measured points and their trails drawn on it."""
+"""The recording with its measured points, their trails and the units drawn on it."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
@@ -14,8 +14,10 @@ import PIL.Image
 from afa.arrays import FloatArray, Image
 from afa.atomic import replacing
 from afa.face.points import POINTS
-from afa.formats.frame_table import PLACES, columns_from
+from afa.facs.notation import Action
+from afa.formats.frame_table import INTENSITIES, PLACES, SIDED_INTENSITIES, columns_from
 from afa.media.frames import Frame
+from afa.recognition.units.scale import NAMES, SIDED, SIDES, TRACE, UNITS
 
 TRAIL_FRAMES = 8
 PICTURE_RATE = 25  # frames a second, for pictures, which have no times
@@ -29,6 +31,7 @@ _COLOURS = {
     "anchor": (255, 255, 255),
 }
 _BITS = 4  # of sub-pixel position
+_FONT, _LONGEST_LINE = cv2.FONT_HERSHEY_SIMPLEX, "R15D lip corner depressor"
 
 
 def draw_overlay(frames: Iterable[Frame], blocks: Iterable[FloatArray]) -> Iterator[tuple[Frame, Image]]:
@@ -43,13 +46,29 @@ def draw_overlay(frames: Iterable[Frame], blocks: Iterable[FloatArray]) -> Itera
             if success:
                 seen.add(int(face))
                 trails[int(face)].append(row[PLACES].reshape(-1, 2))
-                _draw_face(picture, np.array(trails[int(face)]), f"{face:.0f}: {confidence:.2f}")
+                lines = [f"face {face:.0f}, confidence {confidence:.2f}", *_units(row)]
+                _draw_face(picture, np.array(trails[int(face)]), lines)
         for gone in trails.keys() - seen:
             del trails[gone]
         yield frame, picture
 
 
-def _draw_face(picture: Image, trail: FloatArray, label: str) -> None:
+def _units(row: FloatArray) -> list[str]:
+    """A line for each unit that is present, with L or R if only that side is."""
+    grades = row[INTENSITIES]
+    if np.isnan(grades).all():
+        return ["units not measured"]
+    sides = dict(zip(SIDED, row[SIDED_INTENSITIES].reshape(len(SIDES), -1).T.tolist(), strict=True))
+    lines = []
+    for unit, grade in zip(UNITS, grades.tolist(), strict=True):
+        if grade >= TRACE:
+            right, left = sides.get(unit, (grade, grade))
+            side = "L" if right < TRACE else "R" if left < TRACE else ""
+            lines.append(f"{Action(unit, side, int(grade))} {NAMES[unit]}")
+    return lines + ["partly hidden"] * bool(np.isnan(row[PLACES]).any())
+
+
+def _draw_face(picture: Image, trail: FloatArray, lines: list[str]) -> None:
     low, high = np.nanmin(trail[-1], axis=0), np.nanmax(trail[-1], axis=0)
     unit = max(float((high - low).max()) / 120, 1)
     for point, path in zip(POINTS, trail.swapaxes(0, 1), strict=True):
@@ -58,15 +77,25 @@ def _draw_face(picture: Image, trail: FloatArray, label: str) -> None:
             colour = _COLOURS[point.part]
             cv2.polylines(picture, [fixed], False, colour, max(round(unit / 3), 1), cv2.LINE_AA, _BITS)
             cv2.circle(picture, fixed[-1], round(unit * 2**_BITS), colour, -1, cv2.LINE_AA, _BITS)
-    corner = round(low[0]), round(max(low[1] - 25 * unit, 14 * unit))
-    for shift, colour in ((1, (0, 0, 0)), (0, (255, 255, 255))):
+    _draw_lines(picture, lines, low, high, unit)
+
+
+def _draw_lines(picture: Image, lines: list[str], low: FloatArray, high: FloatArray, unit: float) -> None:
+    """On a dark panel beside the face, where there is room. Its width is fixed, so it does not jump."""
+    height, width = picture.shape[:2]
+    scale, weight = 0.34 * min(unit, width / 450), max(round(unit / 3), 1)
+    (across, up), _ = cv2.getTextSize(_LONGEST_LINE, _FONT, scale, weight)
+    line = round(1.5 * up)
+    across, down, gap = across + line, line * len(lines) + line // 2, 22 * unit
+    x = high[0] + gap if width - high[0] > low[0] * 0.7 else low[0] - gap - across
+    x, y = (
+        max(round(min(start, room)), 0)
+        for start, room in ((x, width - across), (low[1] - gap, height - down))
+    )
+    picture[y : y + down, x : x + across] //= 3
+    for at, text in enumerate(lines, 1):
         cv2.putText(
-            picture,
-            label,
-            (corner[0] + shift, corner[1] + shift),
-            cv2.FONT_HERSHEY_SIMPLEX,
-            0.4 * unit,
-            colour,
+            picture, text, (x + line // 2, y + at * line), _FONT, scale, (255, 255, 255), weight, cv2.LINE_AA
         )
 
 

@@ -1,0 +1,22 @@
+"""Options that the command and the Python interface share."""
+
+import os
+from pathlib import Path
+
+from afa.errors import InputError
+from afa.pipeline.resting import Moment, parse_moment
+
+
+def parse_neutral(given: int | float | str | os.PathLike[str] | None) -> Moment | Path | None:
+    """A frame, a time or a file. Text that could be a moment or a file, such as `37`, is a moment."""
+    if given is None:
+        return None
+    if not isinstance(given, os.PathLike):
+        try:
+            return parse_moment(str(given))
+        except InputError as error:
+            if not Path(str(given)).exists():
+                raise InputError(f"the neutral face: {error}, and there is no such file") from None
+    if not (path := Path(given if isinstance(given, os.PathLike) else str(given))).is_file():
+        raise InputError(f"{path}: the neutral face must be one picture or clip, and there is no such file")
+    return path
