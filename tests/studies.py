@@ -64,7 +64,8 @@ def run(*command, cwd=None, check=True):
 def afa_study(corpus, out, *options, check=True, **changes):
     config = out.parent / "changes.yaml"
     config.write_text(yaml.safe_dump({"analysis": SMALL} | changes))
-    return run("afa", "study", corpus, "--out", out, "--config", config, *options, check=check)
+    # One core, since the tests themselves run side by side.
+    return run("afa", "study", corpus, "--out", out, "--config", config, "--cores", 1, *options, check=check)
 
 
 def metrics(folder):

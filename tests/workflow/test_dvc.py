@@ -24,7 +24,7 @@ def test_history_never_gives_a_stale_number_and_a_clone_reruns_nothing(small_cor
         do(*GIT, "tag", tag)
 
     def fresh():
-        do("snakemake", "--cores", "2", "--config", f"out={tmp_path / 'fresh'}")
+        do("snakemake", "--cores", "1", "--config", f"out={tmp_path / 'fresh'}")
         files = published_files(tmp_path / "fresh")
         shutil.rmtree(tmp_path / "fresh")
         return files

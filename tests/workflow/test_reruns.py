@@ -9,7 +9,7 @@ LATER = {"describe": 1, "illustrate": 1, "report": 1}
 
 
 def snakemake(project, *options):
-    done = run("snakemake", "--cores", *(options or ["2"]), cwd=project)
+    done = run("snakemake", "--cores", *(options or ["1"]), cwd=project)
     return job_counts(done.stdout + done.stderr)
 
 
@@ -52,5 +52,5 @@ def test_each_change_reruns_what_depends_on_it(small_corpus, tmp_path):
 
     step_by_step = published_files(project / "results/small")
     shutil.rmtree(project / "results")
-    assert snakemake(project, "1") == everything | {"track": 35}
+    assert snakemake(project, "3") == everything | {"track": 35}
     assert published_files(project / "results/small") == step_by_step

@@ -45,6 +45,6 @@ def test_saved_marks_redo_their_sequence_alone(small_corpus, tmp_path):
     assert marking["mean_error_own_px"] == pytest.approx({"x": 2, "y": 0}, abs=0.01)
     assert saved_marks(out, moved).exists()
 
-    corpus = corpus.rename(tmp_path / "elsewhere")
+    corpus = shutil.move(corpus, tmp_path / "elsewhere/corpus")
     assert "Nothing to be done" in afa_study(corpus / "sequences.csv", out, **METHODS).stdout
     assert all((out / name).exists() for entry in read_index(out) for name in entry.files)

@@ -12,8 +12,12 @@ import pytest
 from afa.face.mesh import find_faces
 from afa.face.points import POINTS
 from afa.facs.notation import units_of
+from afa.formats.marks import read_marks
 from afa.media.frames import read_frames
-from afa.study.settings import HOME, read_yaml
+from afa.pipeline.sequence import measure_sequence
+from afa.study.index import read_index
+from afa.study.measured import load_measured
+from afa.study.settings import HOME, load_settings, read_yaml
 from studies import afa_study, metrics, read_rows, write_rows
 
 HOSTILE = ["=1+1", "<b>x</b>", "../x", "{a}", "$\\frac$"]
@@ -174,8 +178,8 @@ def test_ckplus_gives_what_the_manifest_gives(small_corpus, tmp_path):
         for folder in (images, marks, facs, root / "Emotion" / name[:4] / name[5:]):
             folder.mkdir(parents=True)
             (folder / ".DS_Store").touch()
-        row["source"] = small_corpus.parent / row["source"]
-        for frame in read_frames([row["source"]]):
+        video, row["source"] = small_corpus.parent / row["source"], images
+        for frame in read_frames([video]):
             stem = f"{name}_{frame.number + (frame.number > 3):08}"  # with a gap
             grey = frame.grey()
             cv2.imwrite(str(images / f"{stem}.png"), np.dstack([grey] * 3) if name[-1] == "1" else grey)
@@ -197,5 +201,10 @@ def test_ckplus_gives_what_the_manifest_gives(small_corpus, tmp_path):
     afa_study(root, tmp_path / "b", "--side-table", tmp_path / "side.csv")
     assert metrics(tmp_path / "a")["methods"] == metrics(tmp_path / "b")["methods"]
     assert metrics(tmp_path / "a")["units"] == metrics(tmp_path / "b")["units"]
+    # A video has colour, which our own tracker's networks see; the papers' tracker reads the same grey frames.
+    settings, marks = load_settings({}), [read_marks(row["marks"]).points]
+    of_video = measure_sequence(read_frames([video]), marks, settings.alignment, settings.tracker, 0.5)
+    of_frames = load_measured(tmp_path / "b" / read_index(tmp_path / "b")[-1].track)
+    assert all(np.array_equal(of_video[name], of_frames[name]) for name in ("aligned", "furrows"))
     assert metrics(tmp_path / "b")["corpus"]["marked_automatically"] == 0
     assert "p" in metrics(tmp_path / "b")["methods"]["points_dfa"]["mouth"]["by_group"]["gender"]
