@@ -176,3 +176,20 @@ def test_what_tiers_and_labels_mean(tmp_path, tier, labels, codes):
     found = span_codes(tmp_path, intervals, [], parse_map({"smile": "6+12"}), None)
     assert " ".join(str(action) for action, _, _ in found.spans) == codes
     assert bool(found.notes) == (tier in ("trial", "behaviour"))
+
+
+def test_a_side_that_is_not_understood_is_refused(tmp_path):
+    rows = [Interval(0, 1, "12", side=side) for side in ("Left", "both", "gauche")]
+    assert [span[0].side for span in span_codes(tmp_path, rows[:2], [], {}, None).spans] == ["L", ""]
+    with pytest.raises(InputError, match="gauche"):
+        span_codes(tmp_path, rows, [], {}, None)
+
+
+def test_an_empty_column_of_presence_leaves_it_to_intensity(saved):
+    codes = read_frame_codes(saved("a.csv", "frame,AU12_r,AU12_c\n1,0.5,\n2,2,\n"))
+    assert codes.units[Action(12)][:, 0].tolist() == [0, 1]
+
+
+def test_disfa_labels_as_numpy_saves_them(tmp_path):
+    np.savetxt(tmp_path / "SN001_au12.txt", [[1, 0], [2, 3]])
+    assert read_disfa([tmp_path / "SN001_au12.txt"]).units[Action(12)].tolist() == [[0, 0], [1, 3]]

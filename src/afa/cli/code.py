@@ -79,7 +79,8 @@ def code(
     from afa.pipeline.summary import SUMMARY_COLUMNS
 
     # A mistake in an option should cost nothing that an earlier run wrote.
-    spans, (_, provenance) = intervals and read_intervals(intervals), load_model(model or SHIPPED)
+    spans = read_intervals(intervals) if intervals else None
+    _, provenance = load_model(model or SHIPPED)
     recordings, complaints = find_recordings(inputs, as_frames=frames)
     check_marks(recordings, marks)
     for complaint in complaints:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 from afa.atomic import write_text
 from afa.errors import InputError
 from afa.formats.frame_table import write_frame_table
+from afa.formats.open_tracks import open_measurements
 from afa.formats.record import TRACKS, Record, read_record, record_file
 from afa.formats.tables import write_table
-from afa.formats.tracks import load_measurements, save_measurements
+from afa.formats.tracks import save_measurements
 from afa.formats.unit_model import SHIPPED, weights_file
 from afa.media.frames import read_frames
 from afa.media.pictures import is_picture
@@ -183,9 +184,8 @@ class Job:
 
             frame = read_marks(marks).resting_frame
             options["neutral"] = frame and Moment(frame)
-        yield Coder.of(
-            replace(load_measurements(self.out / tracks), source=str(recording.files[0])), **options
-        )
+        with open_measurements(self.out / tracks, str(recording.files[0])) as measurements:
+            yield Coder.of(measurements, **options)
 
     def _write(self, recording: Recording, ledger: Ledger, coder: Coder, progress: Progress) -> None:
         names, record, due = _names(recording), ledger.record, ledger.due

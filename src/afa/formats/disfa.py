@@ -14,7 +14,8 @@ from afa.formats.text import read_text
 
 MAX_MEGABYTES = 20
 LABEL_FILE = re.compile(r"(?P<subject>.+)_au(?P<unit>\d\d?)\.txt", re.IGNORECASE)
-_ROW = re.compile(r'[\s"]*(\d{1,7})(?:\.0*)?[\s",;]+([0-5])(?:\.0*)?[\s",;]*', re.ASCII)
+_NUMBER = r"(\d{1,7}(?:\.\d*)?(?:[eE]\+?0?\d)?)"  # MATLAB and NumPy save whole numbers as 1.0e+00
+_ROW = re.compile(rf'[\s"]*{_NUMBER}[\s",;]+{_NUMBER}[\s",;]*', re.ASCII)
 
 
 def read_disfa(files: Sequence[Path]) -> FrameCodes:
@@ -32,12 +33,13 @@ def read_disfa(files: Sequence[Path]) -> FrameCodes:
 def _rows(path: Path) -> IntArray:
     rows: dict[int, int] = {}
     for number, line in enumerate(read_text(path, max_megabytes=MAX_MEGABYTES).splitlines(), 1):
-        if match := _ROW.fullmatch(line):
-            frame = int(match[1])
+        match = _ROW.fullmatch(line)
+        if match and float(match[1]).is_integer() and float(match[2]) in range(6):
+            frame = int(float(match[1]))
             if frame in rows or not 1 <= frame <= MAX_FRAMES:
                 fault = "comes twice" if frame in rows else f"is not from 1 to {MAX_FRAMES}"
                 raise InputError(f"{path}: line {number}: frame {frame} {fault}")
-            rows[frame] = int(match[2])
+            rows[frame] = int(float(match[2]))
         elif line.strip(' \t,;"\x1a'):
             raise InputError(
                 f"{path}: line {number}: {line[:40]!r} is not a frame and an intensity of 0 to 5"

@@ -99,7 +99,8 @@ def read_frame_codes(path: Path, face: int | None = None) -> FrameCodes:
             columns.setdefault(unit, {})[match[4]] = rows[name].to_numpy()
     units = {unit: graded(given.get("r", np.full(len(frames), np.nan))) for unit, given in columns.items()}
     for unit, given in columns.items():
-        if "c" in given:  # OpenFace's two models can disagree, and this one is made for presence
+        # OpenFace's two models can disagree, and this one is made for presence.
+        if "c" in given and np.isfinite(given["c"]).any():
             units[unit][:, 0] = given["c"]
     return FrameCodes(path, frames, _times(path, table, frames), units)
 

@@ -14,8 +14,9 @@ _LIMITS += [("start", "duration"), ("onset", "duration")]
 _TIMES = {
     (start + unit, end + unit): _PER_SECOND[unit] for (start, end), unit in product(_LIMITS, _PER_SECOND)
 }
-_LABELS = ("label", "facs", "au", "unit", "code", "annotation", "behavior", "condition", "trial_type")
-_RECORDINGS = ("recording", "video", "file")
+_LABELS = ["label", "facs", "au", "unit", "code", "annotation", "behavior", "condition", "trial_type"]
+_LABELS += ["phase", "trial"]
+_RECORDINGS = ("recording", "video", "file", "filename", "file_name", "clip")
 _TIME = re.compile(
     r"(?:(?:(\d{1,3}):)?(\d{1,4}):(?=[0-5]\d(?!\d)))?((?:\d{1,9}(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d\d?)?) ?s?",
     re.ASCII,

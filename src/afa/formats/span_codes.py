@@ -21,6 +21,7 @@ _WORDS = {word: word for word in (CODED, UNCODED, IGNORE, CODES)}
 _WORDS |= {"not coded": UNCODED, "unscorable": UNCODED}
 _UNSEEN = {73, 74}  # FACS: the entire face is not visible; unscorable
 _SIDES = {"l": "L", "left": "L", "r": "R", "right": "R"}
+_NO_SIDE = ("", "both", "b", "bilateral", "none", "na", "n/a", "-")
 _GRADES = {name: at for names in ("0abcde", "012345") for at, name in enumerate(names)}
 _GRADES |= {"no": 0, "absent": 0, "false": 0}
 _FACE = re.compile(r"face[ _]?(\d{1,6})[ _]+(.+)", re.IGNORECASE)
@@ -172,7 +173,9 @@ def _add(codes: SpanCodes, row: Interval, meaning: Meaning) -> None:
     elif isinstance(meaning, tuple):
         if row.intensity and _qualified((Action(1),), [row.intensity.casefold()])[0].intensity is None:
             raise InputError(f"{codes.source}: the intensity {row.intensity!r} is not 0 to 5 or A to E")
-        for detail in (row.side, row.intensity):
+        if row.side.casefold() not in (*_SIDES, *_NO_SIDE):
+            raise InputError(f"{codes.source}: the side {row.side!r} is not left, right or both")
+        for detail in (_SIDES.get(row.side.casefold(), ""), row.intensity):
             meaning = _qualified(meaning, [detail.casefold()])
         codes.spans += [(action, *span) for action in meaning if action.unit not in _UNSEEN]
         codes.uncoded += [span for action in meaning if action.unit in _UNSEEN]

@@ -92,7 +92,8 @@ def write_events_for_elan(path: Path, video: Path, course: Course, events: Seque
 
     def annotation(row: EventRow) -> ElanEvent:
         action = Action(row.unit, {"left": "L", "right": "R"}.get(row.side or "", ""), int(row.peak))
-        return ElanEvent(action, *course.times_s[[row.onset_frame - 1, row.offset_frame]], row.face_id)
+        start_s, end_s = course.times_s[[row.onset_frame - 1, row.offset_frame]].tolist()
+        return ElanEvent(action, start_s, end_s, row.face_id)
 
     units = sorted({unit for curves in course.faces.values() for unit in curves.peaks})
     coded = {}

@@ -198,6 +198,8 @@ def with_intervals(
         ],
     }
     notes = [f"{text}: {listed(names)}" for text, names in lists.items() if names]
+    if intervals and not paths and len(recordings) > 1:
+        notes.append("the intervals have no column `recording`, so each applies to every recording")
     return [recording._replace(intervals=own[recording.name]) for recording in recordings], notes
 
 

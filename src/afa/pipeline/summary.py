@@ -96,7 +96,7 @@ def _figures(curves: Curves, chosen: BoolArray, counts: IntArray, weights: Float
         _sums(curves.grades(chunk), weights[curves.places[chunk]])
         for chunk in np.split(rows, range(_CHUNK, len(rows), _CHUNK))
     ]
-    sums = {name: sum(chunk[name] for chunk in chunks) for name in chunks[0]}
+    sums: dict[str, Any] = {name: sum(chunk[name] for chunk in chunks) for name in chunks[0]}
     seconds = 1 if timed else np.nan
     known = np.where(sums["measured"] > 0, 1, np.nan)
     with np.errstate(invalid="ignore", divide="ignore"):
