@@ -74,3 +74,14 @@ def test_the_shipped_studies_and_the_templates_comments_are_valid():
 
 def test_the_schema_file_is_current():
     assert json.loads((HOME / "config/config.schema.json").read_text(encoding="utf-8")) == schema()
+
+
+def test_settings_as_people_type_them(tmp_path):
+    typed = (
+        "alignment:\n  transform:\N{NO-BREAK SPACE}Perspective\nanalysis:\n  # seed: 3\nshow_subjects: S001\n"
+    )
+    (tmp_path / "typed.yaml").write_text(typed + "corpus:\n  about:\n  path: CK+\nmethods: Fused\n", "utf-8")
+    clean = {"alignment": {"transform": "perspective"}, "show_subjects": ["S001"], "methods": ["fused"]}
+    found = load_settings(read_yaml(tmp_path / "typed.yaml"))
+    assert found == load_settings(clean | {"corpus": "CK+"})
+    assert (found.corpus.path, found.show_subjects, found.analysis.seed) == ("CK+", ("S001",), 0)

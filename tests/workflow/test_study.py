@@ -201,7 +201,7 @@ def test_ckplus_gives_what_the_manifest_gives(small_corpus, tmp_path):
     afa_study(root, tmp_path / "b", "--side-table", tmp_path / "side.csv")
     assert metrics(tmp_path / "a")["methods"] == metrics(tmp_path / "b")["methods"]
     assert metrics(tmp_path / "a")["units"] == metrics(tmp_path / "b")["units"]
-    # A video has colour, which our own tracker's networks see; the papers' tracker reads the same grey frames.
+    # Our own tracker's networks see a video's colour, but the papers' tracker reads the same grey frames.
     settings, marks = load_settings({}), [read_marks(row["marks"]).points]
     of_video = measure_sequence(read_frames([video]), marks, settings.alignment, settings.tracker, 0.5)
     of_frames = load_measured(tmp_path / "b" / read_index(tmp_path / "b")[-1].track)

@@ -29,7 +29,8 @@ def describe_sample(rows: list[Row], tracks: list[Arrays | str]) -> Result:
 
     periods = np.concatenate([[], *(np.diff(track["time_s"]) for track in kept)])
     periods = periods[np.isfinite(periods)]
-    ages = [float(age) for row in traits if (age := row.get("age", "")).replace(".", "", 1).isdecimal()]
+    typed = (row.get("age", "").replace(",", ".") for row in traits)
+    ages = [float(age) for age in typed if age.replace(".", "", 1).isdecimal()]
     return {
         "subjects": len(set(people)),
         "sequences": len(rows),

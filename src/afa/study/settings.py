@@ -21,6 +21,10 @@ _PACKAGE = Path(__file__).parents[1]
 # The folder of the Snakefile: inside the package when installed from a wheel, else the checkout.
 HOME = _PACKAGE / "_workflow" if (_PACKAGE / "_workflow").is_dir() else _PACKAGE.parents[1]
 PHANTOM = "phantom"
+_FREE_TEXT = {"study", "out", "path", "side_table", "about", "portraits", "one of show_subjects"}
+_EMPTY_IS_NO_CHANGE = {
+    "corpus", "about", "show_subjects", "phantom", "alignment", "tracker", "furrows", "analysis", "hmm", "regions",
+}  # fmt: skip
 
 
 class _Section(BaseModel):
@@ -68,7 +72,7 @@ class Settings(_Section):
 
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
-        document = yaml.safe_load(read_text(path))
+        document = yaml.safe_load(read_text(path).replace("\N{NO-BREAK SPACE}", " "))
     except yaml.YAMLError as error:
         raise InputError(f"{path}: not valid YAML: {error}") from None
     if not isinstance(document, dict | None):
@@ -98,10 +102,23 @@ def load_settings(changes: Mapping[str, Any], *, origin: object = "the settings"
     if not own.is_file():
         raise InputError(f"there is no study {study!r}: {own} does not exist")
     try:
-        return Settings.model_validate(merged(defaults, read_yaml(own), changes))
+        return Settings.model_validate(
+            merged(defaults, *(_as_meant(merged(layer)) for layer in (read_yaml(own), changes)))
+        )
     except ValidationError as error:
         faults = [_explain(fault, defaults) for fault in error.errors()]
         raise InputError("\n  ".join([f"{origin}:", *faults])) from None
+
+
+def _as_meant(typed: Any, name: str = "") -> Any:
+    """Choices in any letter case, one value for a list, and nothing after a heading whose lines are comments."""
+    if isinstance(typed, dict):
+        return {k: _as_meant(v, k) for k, v in typed.items() if v is not None or k not in _EMPTY_IS_NO_CHANGE}
+    if isinstance(typed, list | tuple):
+        return [_as_meant(one, f"one of {name}") for one in typed]
+    if name in ("methods", "show_subjects"):
+        return _as_meant([typed], name)
+    return typed.lower() if isinstance(typed, str) and name not in _FREE_TEXT else typed
 
 
 def anchored(changes: Mapping[str, Any], folder: Path) -> dict[str, Any]:
