@@ -7,7 +7,7 @@ import yaml
 from afa.errors import InputError
 from afa.facs.notation import units_of
 from afa.study.schema import schema
-from afa.study.settings import HOME, load_settings
+from afa.study.settings import HOME, load_settings, read_yaml
 
 REGIONS = load_settings({}).regions
 

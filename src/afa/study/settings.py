@@ -23,7 +23,8 @@ HOME = _PACKAGE / "_workflow" if (_PACKAGE / "_workflow").is_dir() else _PACKAGE
 PHANTOM = "phantom"
 _FREE_TEXT = {"study", "out", "path", "side_table", "about", "portraits", "one of show_subjects"}
 _EMPTY_IS_NO_CHANGE = {
-    "corpus", "about", "show_subjects", "phantom", "alignment", "tracker", "furrows", "analysis", "hmm", "regions",
+    "corpus", "about", "show_subjects", "phantom", "alignment", "tracker", "furrows", "analysis", "hmm",
+    "regions",
 }  # fmt: skip
 
 
@@ -111,7 +112,7 @@ def load_settings(changes: Mapping[str, Any], *, origin: object = "the settings"
 
 
 def _as_meant(typed: Any, name: str = "") -> Any:
-    """Choices in any letter case, one value for a list, and nothing after a heading whose lines are comments."""
+    """Choices in any letter case, one value for a list, and a heading with only comments under it."""
     if isinstance(typed, dict):
         return {k: _as_meant(v, k) for k, v in typed.items() if v is not None or k not in _EMPTY_IS_NO_CHANGE}
     if isinstance(typed, list | tuple):
