@@ -25,7 +25,7 @@ from afa.motion.template.visibility import HIDDEN_BELOW, MAX_TURN_DEGREES, SEEN_
 MOMENTUM = np.float32(0.5)  # the share of the last frame's movement that is expected again
 # Most frames differ little from the last, once shifted: 1 less the correlation of the part that differs most.
 SLIGHT_CHANGE = 0.03  # below this, matching the reference is enough
-NO_CHANGE = 0.015  # and below this, matching it on the finest level
+NO_CHANGE = 0.005  # and below this, matching it on the finest level
 CONTINUOUS = 0.9  # two frames of one shot correlate better than this, part by part; two people do not
 _VIEW_EVERY = 45  # frames between the views that are remembered
 
