@@ -73,9 +73,10 @@ def code(
     from afa.formats.intervals import read_intervals
     from afa.formats.record import read_records
     from afa.formats.unit_model import SHIPPED, load_model
+    from afa.media.pictures import is_picture
     from afa.pipeline.folder import SUMMARY, holding, withdraw_summary, write_summary
     from afa.pipeline.options import parse_neutral
-    from afa.pipeline.recordings import check_marks, find_recordings, named_apart, with_intervals
+    from afa.pipeline.recordings import check_marks, find_recordings, listed, named_apart, with_intervals
     from afa.pipeline.summary import SUMMARY_COLUMNS
 
     # A mistake in an option should cost nothing that an earlier run wrote.
@@ -98,6 +99,8 @@ def code(
             for old, new in zip(recordings, named, strict=True)
             if old.name != new.name and new.name not in records
         ]
+        if elan and (untimed := [own.name for own in named if is_picture(own.files[0])]):
+            notes.insert(0, f"pictures have no times, so there is no ELAN file for: {listed(untimed)}")
         if spans is not None:
             named, unmatched = with_intervals(named, spans)
             notes = unmatched + notes

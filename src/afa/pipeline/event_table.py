@@ -90,9 +90,11 @@ def write_events_for_elan(path: Path, video: Path, course: Course, events: Seque
     """A frame is marked as coded if every unit that has a tier was measured on it."""
     from afa.formats.elan import ElanEvent, write_elan  # only this output needs XML
 
+    times_s = np.nan_to_num(course.times_s)  # a video of one frame has no known end
+
     def annotation(row: EventRow) -> ElanEvent:
         action = Action(row.unit, {"left": "L", "right": "R"}.get(row.side or "", ""), int(row.peak))
-        start_s, end_s = course.times_s[[row.onset_frame - 1, row.offset_frame]].tolist()
+        start_s, end_s = times_s[[row.onset_frame - 1, row.offset_frame]].tolist()
         return ElanEvent(action, start_s, end_s, row.face_id)
 
     units = sorted({unit for curves in course.faces.values() for unit in curves.peaks})
@@ -102,5 +104,5 @@ def write_events_for_elan(path: Path, video: Path, course: Course, events: Seque
         measured[curves.places] = bool(units)
         for unit in units:
             measured[curves.places] &= np.isfinite(curves.grades(channels=channel(unit)))
-        coded[face] = [(start_s, end_s) for start_s, end_s in course.times_s[runs(measured)].tolist()]
+        coded[face] = [(start_s, end_s) for start_s, end_s in times_s[runs(measured)].tolist()]
     write_elan(path, video, map(annotation, events), units=units, coded=coded or {0: []})

@@ -1,0 +1,172 @@
+"""What `afa code` and `afa.code` cost on drawn faces, on one core. Run it on Linux or macOS.
+
+usage: code.py SCRATCH [start] [photographs] [clips] [hour]    the inputs are kept in SCRATCH
+"""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+sys.path.remove(str(Path(__file__).resolve().parent))  # this file would hide the standard library's `code`
+
+import av
+import PIL.Image
+
+from afa.corpora.phantom.plan import PhantomSettings, plan
+from afa.corpora.phantom.render import Take, write_sequence
+
+AFA = [sys.executable, "-c", "from afa.cli.main import main; main()", "code", "--cores", "1"]
+PYTHON = [sys.executable, "-W", "ignore", "-c"]
+PHOTOGRAPHS, CLIPS, DIFFERENT_CLIPS = 1000, 200, 10
+TAKE_FRAMES, LOOPS = 900, 120  # an hour at 30 frames/s
+DECODE = (
+    "import av, sys; c = av.open(sys.argv[1]); c.streams.video[0].thread_count = 1; all(c.decode(video=0))"
+)
+# A small process in between, since a child's peak memory starts from its parent's.
+WATCH = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
+# Stores the tracks of a looped take without tracking it more than once.
+STORE_LOOPED = """
+import sys
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from afa.cli.code import code
+from afa.pipeline import coding
+
+take, hour, out = map(Path, sys.argv[1:4])
+frames, loops, measure = int(sys.argv[4]), int(sys.argv[5]), coding.measure
+
+def later(rows, loop):
+    rows = rows.copy()
+    rows["frame"] += loop * frames
+    rows["time_s"] = (rows["frame"] - 1) / 30
+    return rows
+
+@contextmanager
+def looped(_files, **options):
+    with measure([take], **options) as once:
+        yield replace(once, blocks=[later(rows, loop) for loop in range(loops) for rows in once.rows()])
+
+coding.measure = looped
+code([hour], out, cores=1)
+"""
+
+
+def cost(*command: object) -> tuple[float, float]:
+    """Seconds of CPU and peak megabytes."""
+    done = subprocess.run([*PYTHON, WATCH, *map(str, command)], capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    seconds, peak = map(float, done.stdout.split())
+    return seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def show(title: str, *command: object) -> None:
+    seconds, megabytes = cost(*command)
+    print(f"{title:52} {seconds:7.1f} s {megabytes:5.0f} MB", flush=True)
+
+
+def fresh(folder: Path) -> Path:
+    shutil.rmtree(folder, ignore_errors=True)
+    return folder
+
+
+def rendered(scratch: Path, name: str, settings: PhantomSettings) -> list[Path]:
+    videos = [scratch / name / f"{at}.mp4" for at in range(settings.sequences)]
+    videos[0].parent.mkdir(parents=True, exist_ok=True)
+    for script, video in zip(plan(settings), videos, strict=True):
+        if not video.exists():
+            write_sequence(script | {"frames": settings.frames}, video, video.with_suffix(".npz"))
+    return videos
+
+
+def short_takes(scratch: Path) -> list[Path]:
+    return rendered(scratch, "takes", PhantomSettings(people=5, sequences=DIFFERENT_CLIPS, frames=20))
+
+
+def start(scratch: Path) -> None:
+    clip, out = short_takes(scratch)[0], scratch / "out"
+    rounds = [
+        (cost(*PYTHON, "import cv2, av")[0], cost(*AFA, clip, "--out", fresh(out))[0]) for _ in range(5)
+    ]
+    imports_s, clip_s = map(min, zip(*rounds, strict=True))
+    print(f"a 20-frame clip: {clip_s:.2f} s, {clip_s / imports_s:.1f} times `import cv2, av`", flush=True)
+
+
+def photographs(scratch: Path) -> None:
+    folder, out = scratch / "photographs", scratch / "out"
+    if not folder.exists():
+        folder.mkdir()
+        pictures = list(Take(plan(PhantomSettings(people=1, sequences=1))[0]))
+        for at in range(PHOTOGRAPHS):
+            PIL.Image.fromarray(pictures[at % len(pictures)]).save(folder / f"{at}.jpg", quality=90)
+    rest = folder / "0.jpg"
+    show(
+        f"{PHOTOGRAPHS} photographs with --neutral FILE", *AFA, folder, "--neutral", rest, "--out", fresh(out)
+    )
+    show("  again", *AFA, folder, "--neutral", rest, "--out", out)
+    show("  in Python", *PYTHON, "import afa, sys; afa.code(sys.argv[1], neutral=sys.argv[2])", folder, rest)
+
+
+def clips(scratch: Path) -> None:
+    folder, out, takes = scratch / "clips", scratch / "out", short_takes(scratch)
+    folder.mkdir(exist_ok=True)
+    for at in range(CLIPS):
+        shutil.copy(takes[at % len(takes)], folder / f"{at}.mp4")
+    show(f"{CLIPS} clips of 20 frames", *AFA, folder, "--out", fresh(out))
+    show("  again", *AFA, folder, "--out", out)
+    show("  again, with another --neutral", *AFA, folder, "--out", out, "--neutral", 2)
+    show("  in Python", *PYTHON, "import afa, sys; afa.code(sys.argv[1])", folder)
+
+
+def loop(take: Path, video: Path) -> None:
+    with av.open(video, "w") as looped:
+        for at in range(LOOPS):
+            with av.open(take) as once:
+                source = once.streams.video[0]
+                stream = looped.streams.video[0] if at else looped.add_stream_from_template(source)
+                shift = at * source.duration
+                for packet in once.demux(source):
+                    if packet.size:
+                        packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, stream
+                        looped.mux(packet)
+
+
+def hour(scratch: Path) -> None:
+    (take,) = rendered(
+        scratch, "stream", PhantomSettings(people=1, sequences=1, kind="stream", frames=TAKE_FRAMES)
+    )
+    video, out, trials = scratch / "hour.mp4", fresh(scratch / "hour"), scratch / "trials.csv"
+    if not video.exists():
+        loop(take, video)
+    trials.write_text(
+        "start,end,label\n" + "".join(f"{6 * at},{6 * at + 5},trial {at}\n" for at in range(600))
+    )
+    cost(*PYTHON, STORE_LOOPED, take, video, out, TAKE_FRAMES, LOOPS)
+    for name in ("hour.csv", "hour.events.csv", "records/hour.csv"):
+        (out / name).unlink()
+    command = *AFA, video, "--out", out
+    show("an hour from its tracks: table, events and summary", *command)
+    show("  adding --elan and 600 --intervals", *command, "--elan", "--intervals", trials)
+    show("  adding --report", *command, "--report", "--intervals", trials)
+    show("  decoding it, for comparison", *PYTHON, DECODE, video)
+    events = len((out / "hour.events.csv").read_bytes().splitlines()) - 1
+    print(
+        f"  {events} events;",
+        *(f"{path.name} {path.stat().st_size / 1e6:.1f} MB" for path in out.rglob("hour.*")),
+    )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (start, photographs, clips, hour)}
+    if len(sys.argv) < 2 or not parts.keys() >= set(sys.argv[2:]):
+        sys.exit(__doc__)
+    Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
+    for name in sys.argv[2:] or parts:
+        parts[name](Path(sys.argv[1]).resolve())
