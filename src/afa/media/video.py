@@ -2,7 +2,7 @@
 
 import math
 import multiprocessing
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -22,7 +22,9 @@ from afa.media.endings import ends_abruptly
 MAX_MEGAPIXELS = 40  # above 8K
 _LIMIT = {"max_pixels": str(MAX_MEGAPIXELS * 10**6)}
 _LARGE_PIXELS = 2 * 10**6  # from 1080p, decoding costs more than all the rest
+_BURST_FRAMES, _BURST_PIXELS = 32, 12 * 10**6  # at most
 _MOST_THREADS = 4  # each holds frames of its own
+_BREAKS = (av.FFmpegError, OSError, EOFError)
 _PLAIN_LUMA = {"yuv420p", "yuv422p", "yuv444p", "yuv411p", "nv12", "yuvj420p", "yuvj422p", "yuvj444p"}
 _TO_FULL_RANGE = np.clip(np.round((np.arange(256) - 16) * 255 / 219), 0, 255).astype(np.uint8)
 _ANTICLOCKWISE = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
@@ -120,7 +122,7 @@ def read_video(path: Path) -> Generator[VideoFrame]:
             length_s = (container.duration or math.inf) / av.time_base
             aspect = float(stream.sample_aspect_ratio or 1)
             reformatters = defaultdict[str, VideoReformatter](VideoReformatter)
-            for number, coded in enumerate(_decode(container, stream), 1):
+            for number, coded in enumerate(_in_bursts(_decode(container, stream)), 1):
                 if number == 1:
                     start_s, time_s, height = coded.time or 0.0, 0.0, coded.height
                 elif coded.time is not None and coded.time - start_s > time_s:
@@ -132,7 +134,7 @@ def read_video(path: Path) -> Generator[VideoFrame]:
                 yield VideoFrame(number, time_s, min(time_s / length_s, 1), coded, size, reformatters)
             if ends_abruptly(file, container.format.name):
                 raise EOFError("the file ends abruptly")
-    except (av.FFmpegError, OSError, EOFError) as error:
+    except _BREAKS as error:
         cause = getattr(error, "strerror", None) or error
         if number:
             raise TruncatedError(f"{path}: the video breaks off after frame {number} ({cause})") from None
@@ -160,6 +162,25 @@ def _video_stream(container: InputContainer, path: Path) -> av.VideoStream:
 def _check_size(path: Path, width: int, height: int) -> None:
     if width * height > MAX_MEGAPIXELS * 1e6:
         raise InputError(f"{path}: its frames are larger than the limit of {MAX_MEGAPIXELS} megapixels")
+
+
+def _in_bursts(frames: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame]:
+    """The same frames, decoded some at a time.
+
+    The decoder and the tracker push each other out of the processor's caches; fewer turns save a fifth.
+    """
+    waiting, burst = deque[av.VideoFrame](), 1  # it grows, for those who want only the first frame
+    try:
+        for frame in frames:
+            waiting.append(frame)
+            if len(waiting) >= min(burst, _BURST_PIXELS // (frame.width * frame.height)):
+                burst = min(2 * burst, _BURST_FRAMES)
+                while waiting:
+                    yield waiting.popleft()
+    except _BREAKS:
+        yield from waiting
+        raise
+    yield from waiting
 
 
 def _decode(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
