@@ -10,6 +10,7 @@ from matplotlib.patches import Rectangle
 
 from afa.arrays import FloatArray, Image
 from afa.face.geometry import transform
+from afa.face.points import ANCHORS
 from afa.face.standard import STANDARD_FACE
 from afa.motion import furrows
 from afa.motion.flow import flow_picture
@@ -30,7 +31,7 @@ def module_figures(examples: list[Example], faces: str) -> Iterator[tuple[str, b
     yield "furrows.png", png(_furrows(example), faces)
     followed = example.followed()
     if followed is not None and np.isfinite(followed["nodes"]).all():
-        yield "flow.png", png(_flow(example, followed["nodes"]), faces)
+        yield "flow.png", png(_flow(example, followed["nodes"], followed["movement"][-1]), faces)
 
 
 def _in_window(rgb: Image, to_standard: FloatArray) -> Image:
@@ -98,18 +99,21 @@ def _furrows(example: Example) -> Figure:
     return figure
 
 
-def _flow(example: Example, nodes: FloatArray) -> Figure:
+def _flow(example: Example, nodes: FloatArray, movement: FloatArray) -> Figure:
     points, (picture,) = example.track["image_points"], example.pictures(0)
     corner, steps = nodes[0].min(axis=0), 28
     spacing = np.ptp(nodes[0], axis=0).max() / steps
     grid = DenseWarp((nodes[0] - corner) / spacing, (steps + 1, steps + 1))
     down, across = np.nonzero(grid.skin)
-    flow = grid.field(nodes[1] - nodes[0])[grid.skin]
-    figure, (panel,) = panels(1, 1, (4.2, 4.8))
-    colour = draw_face(panel, points[0], picture, view_around(points))
     starts = corner + spacing * np.column_stack([across, down])
-    panel.quiver(*starts.T, *flow.T, angles="xy", scale_units="xy", scale=1, width=0.003, color=colour)
-    panel.set_title(f"From the first frame to AU {example.facs}")
+    x, y = (points[0, ANCHORS[1]] - points[0, ANCHORS[0]]) / 100  # movement is in percent of this line
+    versions = {"As recorded": nodes[1] - nodes[0], "Without head motion": movement @ [[x, y], [-y, x]]}
+    figure, axes = panels(1, 2, (4.0, 4.6))
+    for panel, (name, moved) in zip(axes, versions.items(), strict=True):
+        colour = draw_face(panel, points[0], picture, view_around(points))
+        flow = grid.field(moved)[grid.skin]
+        panel.quiver(*starts.T, *flow.T, angles="xy", scale_units="xy", scale=1, width=0.003, color=colour)
+        panel.set_title(f"{name}: AU {example.facs}")
     return figure
 
 
