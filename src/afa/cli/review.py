@@ -1,6 +1,7 @@
 """`afa review`."""
 
 import getpass
+import signal
 import threading
 import webbrowser
 from contextlib import closing, suppress
@@ -42,5 +43,6 @@ def review(
     if marker is None:
         with suppress(KeyError, OSError):  # a container's user may have no name; the page then asks
             marker = getpass.getuser()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # end as tidily as on Ctrl-C
     with closing(Desk(open_project(path), marker=marker or "", second=second)) as desk:
         serve(desk, port, announce)

@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import av
 from av.container import InputContainer
@@ -32,7 +32,7 @@ _CHECKED = 12  # the frames that are decoded to see whether the packets tell the
 _ONE_FRAME_A_PACKET = {"h264", "hevc", "vp9", "av1", "mpeg2video", "ffv1"}
 _CAN_SKIP = {"h264", "hevc", "mpeg2video"}  # frames from which no other is predicted
 
-_Packet: TypeAlias = "av.Packet[av.VideoStream]"
+_Packet: TypeAlias = "av.Packet[Any]"
 _Run = Iterator[tuple[int, av.VideoFrame]]  # frames with their numbers, decoded as they are asked for
 
 

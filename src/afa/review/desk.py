@@ -12,7 +12,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NoReturn, TypeVar
 
 import cv2
 import numpy as np
@@ -76,7 +76,7 @@ class Desk:
         self._stamp: object = None
         self._recordings: dict[str, Recording] = {}
         self._films = _Recent[Film](2, lambda film: film.close())
-        self._stored = _Recent[Tracked | None](2)
+        self._stored = _Recent[Tracked | None](4)
         self._jobs = _Recent[Job](6)
         self._worker = Worker()
         self._listed()
@@ -190,24 +190,23 @@ class Desk:
     def stored_tracks(self, key: str) -> Document | None:
         """What the last run measured."""
         recording = self._recording(key, fresh=True)
-        if not (tracked := self.tracked(key)):
+        name, tracked = self._last_run(recording)
+        if not tracked:
             return None
         path, marks = self._marks_file(recording), None
         with suppress(InputError):
             marks = self._read(path, recording) if path else None
         current = self.project.is_current(recording, path)
-        return tracked.summary() | {"id": key, "own": tracked.layer_under(marks), "current": current}
+        return tracked.summary() | {"id": name, "own": tracked.layer_under(marks), "current": current}
 
     def tracked(self, name: str) -> Tracked | None:
-        """By a recording's key, its stored tracks; by a job's number and kind, that job's."""
-        self._refuse_second()
+        """By the id that came with their summary."""
         number, _, kind = name.partition("-")
-        if kind:
-            job = self._job(int(number) if number.isdecimal() else 0)
-            future = job.preview if kind == "preview" else job.whole
-            return future.result() if future and future.done() else None
-        recording = self._recording(name)
-        return self._stored.get((name, self._stamp), partial(self.project.stored, recording))
+        if kind not in ("whole", "preview") or not number.isdecimal():
+            return self._stored.get(name, _gone)
+        job = self._jobs.get(int(number), _gone)
+        future = job.preview if kind == "preview" else job.whole
+        return future.result() if future and future.done() and not future.exception() else None
 
     def track(self, key: str, marks: Marks | None, frame: int, points: dict[str, tuple[float, float]]) -> int:
         """Start to track again, and return the job's number. The user looks at `points` on `frame`."""
@@ -223,7 +222,7 @@ class Desk:
         return self._jobs.get(job.number, lambda: job).number
 
     def progress(self, number: int) -> Document:
-        job = self._job(number)
+        job = self._jobs.get(number, _gone)
         if not job.whole.done():
             ready = job.preview and job.preview.done() and not job.preview.exception()
             ahead = (
@@ -240,7 +239,7 @@ class Desk:
             raise InputError("the process that tracked it died") from None
 
     def stop(self, number: int) -> None:
-        self._worker.stop(self._job(number))
+        self._worker.stop(self._jobs.get(number, _gone))
 
     def _listed(self) -> dict[str, Recording]:
         """By key, the doubtful ones first. A run that ends meanwhile is noticed."""
@@ -261,11 +260,11 @@ class Desk:
             raise InputError(f"{recording.name} has no frames")
         return recording
 
-    def _job(self, number: int) -> Job:
-        def gone() -> Job:
-            raise GoneError("These tracks are no longer kept. Track again.")
-
-        return self._jobs.get(number, gone)
+    def _last_run(self, recording: Recording) -> tuple[str, Tracked | None]:
+        """Under an id that changes with each run, so that a page never mixes two runs' tracks."""
+        self._refuse_second()
+        name = _key(f"{recording.name} {self._stamp}")
+        return name, self._stored.get(name, partial(self.project.stored, recording))
 
     def _film(self, recording: Recording) -> Film:
         state = recording.files[0].stat()
@@ -306,7 +305,7 @@ class Desk:
         if self.second:
             return self._found_on(recording, self._start_for_second(recording))
         with suppress(InputError, OSError):
-            tracked = self.tracked(_key(recording.name))
+            _, tracked = self._last_run(recording)
             if tracked and tracked.layers and (found := tracked.layers[tracked.layer_under(near)].automatic):
                 return found
         with suppress(InputError):
@@ -332,6 +331,10 @@ class Desk:
             raise GoneError(
                 "Tracks follow from the first marker's marks, so a second marker is not shown them."
             )
+
+
+def _gone() -> NoReturn:
+    raise GoneError("These tracks are no longer kept. Open the recording again.")
 
 
 def _key(name: str) -> str:

@@ -77,6 +77,8 @@ def _start_worker(shared: MutableSequence[float]) -> None:
     global _shared
     _shared = shared
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server hears Ctrl-C, and withdraws the job
+    if hasattr(os, "nice"):  # the page comes first
+        os.nice(10)
     threading.Thread(target=_end_with_server, daemon=True).start()
 
 

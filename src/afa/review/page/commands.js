@@ -13,11 +13,13 @@ export function commandsOf(page) {
   const { layout, stage, timeline } = page;
   const names = layout.points.map(({ name }) => name);
   const marker = () => byId("marker").value.trim();
+  let clicksMove = false;
 
-  function go(frame) {
+  async function go(frame) {
     page.work.player.pause();
     if (page.clicks) page.clicks = page.work.marks ? null : []; // anchors belong to one frame
-    return page.work.player.go(frame);
+    await page.work.player.go(frame);
+    stage.keepInSight(Object.values(page.work?.points ?? {}));
   }
 
   const step = (by) => go(page.work.player.wanted + by);
@@ -56,7 +58,7 @@ export function commandsOf(page) {
     page.work.player.pause();
     Object.assign(page, { chosen: name, clicks: null, aim: null });
     page.shows.points = true;
-    if (page.work.points[name]) stage.reveal(page.work.points[name]);
+    if (page.work.points[name]) stage.keepInSight([page.work.points[name]]);
   }
 
   function markAnew(points) {
@@ -75,7 +77,7 @@ export function commandsOf(page) {
     const anchors = anchorsOf(clicks);
     page.clicks = anchors ? null : [];
     if (!anchors) throw new Error("Those three places do not make a face. Start again with their right eye.");
-    if (work.marks && work.frame > work.marks.frame) {
+    if (work.marks && work.frame > work.marks.frame && !clicksMove) {
       work.change(withPoints(work.marks, work.frame, anchors));
       return say("The anchors are corrected on this frame. Track again (T) finds the other points from them.");
     }
@@ -84,8 +86,10 @@ export function commandsOf(page) {
     choose(names[0]);
   }
 
-  function anchors() {
+  /** On a frame after the marks, the clicks are a correction, unless they are to move the marks there. */
+  function anchors({ moves = false } = {}) {
     checkEditable({ anew: true });
+    clicksMove = moves;
     Object.assign(page, { clicks: [], aim: null, chosen: null });
     say("");
     byId("stage").focus();
@@ -98,10 +102,10 @@ export function commandsOf(page) {
     const along = (from, by) => from.map((start, axis) => start + by * direction[axis]);
     if (isAiming()) {
       page.aim = inside(along(page.aim ?? stage.centre, (event.shiftKey ? 25 : event.altKey ? 1 : 4) / stage.scale));
-      stage.reveal(page.aim);
+      stage.keepInSight([page.aim]);
     } else if (page.chosen) {
       move(page.chosen, along(page.work.points[page.chosen], event.shiftKey ? 5 : event.altKey ? 0.25 : 1), `${page.chosen} ${page.work.frame}`);
-      stage.reveal(page.work.points[page.chosen]);
+      stage.keepInSight([page.work.points[page.chosen]]);
     } else if (direction[0]) return step(direction[0] * (event.shiftKey ? 10 : 1));
   }
 
@@ -113,10 +117,7 @@ export function commandsOf(page) {
     if (layout.startsAtMarks && frame === work.count) throw new Error("A sequence starts at rest, so its last frame cannot be the resting one.");
     const points = Object.keys(work.points).length === names.length ? work.points : (await api.json(`${work.path}/found/${frame}`))?.points;
     if (work.closed || work.frame !== frame) return;
-    if (!points) {
-      work.change(null);
-      return anchors();
-    }
+    if (!points) return anchors({ moves: true });
     say(`${layout.startsAtMarks ? "The sequence now starts at rest" : "The marks are now"} on frame ${frame}. Check its points.${markAnew(points)}`);
   }
 
@@ -192,7 +193,7 @@ export function commandsOf(page) {
     } else if (answer) work.change(answer === "automatic" ? automatic : saved[answer.split(" ")[1]]);
     if (!answer || !work.marks) return;
     await go(work.marks.frame);
-    if (work.outdated) await track({ quietly: true });
+    if (work.needsTracking) await track({ quietly: true });
   }
 
   function retrace(frame) {
@@ -211,7 +212,7 @@ export function commandsOf(page) {
     go, choose, move, click, anchors, arrow, markHere, rest, track, versions,
     write: save,
     async save() {
-      if ((await save()) && page.work.outdated && !page.work.job) await track({ quietly: true });
+      if ((await save()) && page.work.needsTracking && !page.work.job) await track({ quietly: true });
     },
     stop() {
       if (page.work.job) say("Stopped.");

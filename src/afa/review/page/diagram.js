@@ -62,7 +62,8 @@ export class Diagram {
     const [x, y] = this.places[name] ?? [0, -999];
     this.#ring.setAttribute("transform", `translate(${x} ${y})`);
     write("point", name ? spoken(name) : "No point chosen");
-    write("place", name ? PLACES[name.replace(/^(right|left)_/, "")] : "Click one, or press N for the next. The arrow keys then nudge it.");
+    write("place", name ? PLACES[name.replace(/^(right|left)_/, "")] : "Click one, here or on the face, or press N to take them in turn.");
+    write("advice", name && position ? "The arrow keys move it; Esc lets go." : "");
     write("position", position ? `x ${position[0].toFixed(2)}, y ${position[1].toFixed(2)}` : "");
   }
 }

@@ -68,7 +68,7 @@ function isTaken(key, target) {
 /** `run(command, event)` is called for a key or a button. */
 export function bind(run) {
   for (const [command, keys, text] of COMMANDS) {
-    byId("key-list").append(html("div", {}, html("dt", {}, keys.map(named).join("  ")), html("dd", {}, text)));
+    byId("key-list").append(html("div", {}, html("dt", {}, keys.map(named).join(keys.length > 2 ? " " : " or ")), html("dd", {}, text)));
     for (const button of document.querySelectorAll(`[data-do=${command}]`)) {
       button.title = `${text} (${named(keys[0])})`;
       button.addEventListener("click", (event) => {

@@ -50,7 +50,7 @@ export class List {
   move(step) {
     const at = this.#shown.findIndex((recording) => recording.key === this.#chosen);
     const next = this.#shown[clamp(at + step, 0, this.#shown.length - 1)];
-    if (next) this.open(next.key);
+    if (next && next.key !== this.#chosen) this.open(next.key);
   }
 
   choose(key) {

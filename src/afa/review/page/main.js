@@ -56,7 +56,7 @@ async function mayLeave() {
 }
 
 async function open(key) {
-  if (key === page.work?.key || !(await mayLeave())) return;
+  if (!(await mayLeave())) return;
   const mine = (opening = Symbol());
   page.work?.close();
   Object.assign(page, { work: null, chosen: null, clicks: null, aim: null });
@@ -81,7 +81,7 @@ async function open(key) {
     page.stage.fit(Object.values(work.points));
     const notes = [...work.notes, ...(work.outdated ? [] : (work.tracks?.notes ?? []))];
     if (notes.length) complain(notes.join(" "));
-    if (work.marks && (!work.tracks || work.outdated)) run("track", { quietly: true });
+    if (work.needsTracking) run("track", { quietly: true });
   } catch (error) {
     if (opening === mine) complain(error.message);
   }

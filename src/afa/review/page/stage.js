@@ -92,12 +92,11 @@ export class Stage {
     this.draw();
   }
 
-  inSight(place) {
-    return this.#toScreen(place).every((along, axis) => along > 30 && along < this.#size[axis] - 30);
-  }
-
-  reveal(place) {
-    if (!this.inSight(place)) this.#centre = place;
+  /** If all of these places have left the view, pan to their middle. */
+  keepInSight(places) {
+    const inSight = (place) => this.#toScreen(place).every((along, axis) => along > 0 && along < this.#size[axis]);
+    if (!places.length || places.some(inSight)) return;
+    this.#centre = [0, 1].map((axis) => places.reduce((sum, place) => sum + place[axis], 0) / places.length);
     this.draw();
   }
 

@@ -1,9 +1,10 @@
 // Unit curves, events and the tracker's confidence against time. A click or a drag goes there.
 
 import { byId, clamp, cleared, colour, placeIn } from "./dom.js";
-import { CONFIDENCE, MISSING, gradeColumn } from "./tracks.js";
+import { CONFIDENCE, FULL, MISSING, gradeColumn } from "./tracks.js";
 
-const LABELS_PX = 148;
+const GRADE_PX = 26;
+const LABELS_PX = 140 + GRADE_PX;
 const FLAGS_PX = 15;
 const AXIS_PX = 16;
 const TALLEST_ROW_PX = 52;
@@ -13,6 +14,7 @@ export class Timeline {
   #scene = null;
   #view = [1, 1]; // the first and last frame in sight
   #frame = 1;
+  #drawn = []; // the rows, each with its top and height
 
   constructor(units, go) {
     this.units = units;
@@ -74,21 +76,30 @@ export class Timeline {
   }
 
   #putCursor() {
-    byId("cursor").hidden = !this.#scene || this.#frame < this.#view[0] || this.#frame > this.#view[1];
-    byId("cursor").style.left = `${this.#x(this.#frame)}px`;
+    const pen = cleared(byId("cursor"));
+    const last = this.#drawn.at(-1);
+    if (!last) return;
+    Object.assign(pen, { font: `${Math.min(11.5, last.height)}px system-ui`, textBaseline: "middle", textAlign: "right", fillStyle: colour("cursor") });
+    for (const { curves, full, top, height } of this.#drawn) {
+      const levels = curves.map(([column]) => this.#scene.layer.level(this.#frame, column)).filter((level) => level !== MISSING);
+      if (levels.length) pen.fillText(((full * Math.max(...levels)) / FULL).toFixed(1), LABELS_PX - 5, top + height / 2);
+    }
+    if (this.#x(this.#frame) > LABELS_PX) pen.fillRect(this.#x(this.#frame) - 0.5, FLAGS_PX, 1, last.top + last.height - FLAGS_PX);
   }
 
   #draw() {
     const pen = cleared(byId("curves"));
-    this.#putCursor();
+    this.#drawn = [];
     const { clientWidth: width, clientHeight: height } = this.#element;
-    if (!this.#scene || !width) return;
+    if (!this.#scene || !width) return this.#putCursor();
     const { layer, flags } = this.#scene;
     const rows = layer ? this.#rows(layer) : [];
     const rowPx = Math.min((height - FLAGS_PX - AXIS_PX) / rows.length, TALLEST_ROW_PX);
     const bottom = FLAGS_PX + rowPx * rows.length;
+    this.#drawn = rows.map((row, at) => ({ ...row, top: FLAGS_PX + at * rowPx, height: rowPx }));
+    this.#putCursor();
     Object.assign(pen, { font: `${Math.min(11.5, rowPx)}px system-ui`, textBaseline: "middle", fillStyle: colour("ink") });
-    rows.forEach((row, at) => pen.fillText(row.label, 0, FLAGS_PX + (at + 0.5) * rowPx, LABELS_PX - 6));
+    for (const { label, top } of this.#drawn) pen.fillText(label, 0, top + rowPx / 2, LABELS_PX - GRADE_PX);
     pen.font = "11.5px system-ui";
     pen.fillStyle = colour("soft");
     pen.fillText("Frame", 0, bottom + 9);
@@ -96,7 +107,7 @@ export class Timeline {
     pen.beginPath();
     pen.rect(LABELS_PX, 0, width, height);
     pen.clip();
-    rows.forEach((row, at) => this.#drawRow(pen, layer, row, FLAGS_PX + at * rowPx, rowPx));
+    for (const row of this.#drawn) this.#drawRow(pen, layer, row);
     this.#drawAxis(pen, bottom, flags);
   }
 
@@ -106,12 +117,13 @@ export class Timeline {
       events: layer.events.filter((event) => event.unit === unit),
       curves: sided ? [[gradeColumn(at, 0), "right"], [gradeColumn(at, 1), "left"]] : [[gradeColumn(at, 0), "ink"]],
       extreme: Math.max,
+      full: 5,
     }));
-    const confidence = { label: "Confidence", events: [], curves: [[CONFIDENCE, "soft"]], extreme: Math.min };
+    const confidence = { label: "Confidence", events: [], curves: [[CONFIDENCE, "soft"]], extreme: Math.min, full: 1 };
     return [confidence, ...rows.filter((row) => layer.graded && (row.events.length || byId("all-units").checked))];
   }
 
-  #drawRow(pen, layer, { events, curves, extreme }, top, height) {
+  #drawRow(pen, layer, { events, curves, extreme, top, height }) {
     const framePx = this.#framePx;
     const band = (first, frames) => pen.fillRect(this.#x(first - 0.5), top + 1, Math.max(frames * framePx, 1), height - 1);
     pen.fillStyle = colour("event");
@@ -130,7 +142,7 @@ export class Timeline {
         }
         if (value === MISSING) band(frame, stride + 0.5 / framePx);
         else {
-          const [x, y] = [this.#x(frame + (stride - 1) / 2), top + height - 1.5 - (value / 250) * (height - 4)];
+          const [x, y] = [this.#x(frame + (stride - 1) / 2), top + height - 1.5 - (value / FULL) * (height - 4)];
           if (!joined) line.moveTo(x - 1, y);
           line.lineTo(x, y);
         }
@@ -140,8 +152,8 @@ export class Timeline {
     });
     pen.fillStyle = colour("rule");
     pen.fillRect(0, top + height, this.#element.clientWidth, 0.6);
-    pen.lineWidth = 1.3;
     for (const [line, name] of lines) {
+      pen.lineWidth = name === "right" ? 2.6 : 1.2; // or an even face would hide it under the left
       pen.strokeStyle = colour(name);
       pen.stroke(line);
     }

@@ -2,12 +2,13 @@
 
 import * as api from "./api.js";
 
-// A layer's curves have a byte for each frame and column, from 0 to 250.
+// A layer's curves have a byte for each frame and column.
+export const FULL = 250;
 export const MISSING = 255;
 export const CONFIDENCE = 0;
 export const gradeColumn = (unitIndex, side) => 1 + 2 * unitIndex + side;
 const BLOCK_FRAMES = 256;
-const UNSURE = 150;
+const UNSURE = 0.6 * FULL;
 
 export class Layer {
   #blocks = new Map();

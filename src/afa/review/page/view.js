@@ -27,6 +27,7 @@ export function draw({ layout, work, stage, timeline, diagram, chosen, clicks, a
   write("standing", work?.ready ? standing(work) : "");
   byId("standing").classList.toggle("unsaved", Boolean(work?.unsaved));
   byId("outdated").hidden = !work?.outdated;
+  byId("timeline").classList.toggle("outdated", Boolean(work?.outdated));
   byId("working").hidden = !work?.job;
   if (work?.share) byId("progress").value = work.share;
   else byId("progress").removeAttribute("value");

@@ -59,6 +59,10 @@ export class Work {
     return Boolean(this.tracks) && (this.trackedFrom === undefined || !same(this.marks, this.trackedFrom));
   }
 
+  get needsTracking() {
+    return Boolean(this.marks) && (!this.tracks || this.outdated);
+  }
+
   /** True while another face is on show than the marked one. */
   get elsewhere() {
     return !this.layout.startsAtMarks && Boolean(this.layer) && this.layer !== this.own;
