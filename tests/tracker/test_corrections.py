@@ -6,6 +6,7 @@ import pytest
 
 from afa.face import networks
 from afa.face.points import NAMES, indices
+from afa.media.frames import read_frames
 from afa.motion.template import guard
 from afa.motion.template.scene import Scene
 from afa.motion.template.sequence import begin, track_sequence
@@ -105,3 +106,11 @@ def test_a_marked_face_that_no_detector_finds_is_followed_and_resumed(no_detecto
     assert np.isnan(points[4:6]).all()
     error = np.linalg.norm(np.delete(points, [4, 5], axis=0) - truth["points"], axis=2)
     assert error.mean(axis=1).max() < 1.5
+
+
+def test_real_eyes_that_are_corrected_in_a_blink_open_again(shared_data):
+    frames = list(read_frames([shared_data / "clips/grid/bbaf2n.mpg"]))
+    marks, lids = track_sequence(frames[:1]).points[0], indices("upper_lid_inner", "upper_lid_outer")
+    plain, _ = in_sequence(frames, marks)
+    points, _ = in_sequence(frames, marks, {43: only(plain[42] + (0, 1), lids)})
+    assert np.median(np.abs(points - plain)[52:64, lids, 1]) < 1.5  # the eye is 6 px high

@@ -2,15 +2,17 @@
 
 import cv2
 import numpy as np
+import pytest
 
 from afa.motion.template.scene import Scene
+from afa.motion.template.sequence import begin
 from tracker.takes import MOUTH, shown, take, with_hand
 
 BLANK = np.full((490, 640, 3), 128, np.uint8)
 
 
-def sightings_in(pictures):
-    scene = Scene()
+def sightings_in(pictures, marks=None):
+    scene = Scene(None if marks is None else begin(shown(pictures)[0], marks))
     return [scene.advance(frame) for frame in shown(pictures)], scene
 
 
@@ -31,11 +33,12 @@ def test_a_face_that_returns_keeps_its_id_and_its_reference():
     assert scene.references[0].frame == 1
 
 
-def test_a_cut_to_another_person_in_the_same_place_changes_the_id():
+@pytest.mark.parametrize("marked", [False, True])
+def test_a_cut_to_another_person_in_the_same_place_changes_the_id(marked):
     (one, truth), (other, other_truth) = take(0), take(1)
     onto, _ = cv2.estimateAffinePartial2D(other_truth["points"][0], truth["points"][0], method=cv2.LMEDS)
     stranger = cv2.warpAffine(other[0], onto, (640, 490), borderMode=cv2.BORDER_REPLICATE)
-    seen, _ = sightings_in(one[:3] + [stranger] * 12 + one[:3])
+    seen, _ = sightings_in(one[:3] + [stranger] * 12 + one[:3], truth["points"][0] if marked else None)
     assert [set(faces) for faces in seen] == [{0}] * 3 + [{1}] * 12 + [{0}] * 3
 
 

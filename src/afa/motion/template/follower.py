@@ -27,6 +27,7 @@ MOMENTUM = np.float32(0.5)  # the share of the last frame's movement that is exp
 SLIGHT_CHANGE = 0.03  # below this, matching the reference is enough
 NO_CHANGE = 0.005  # and below this, matching it on the finest level
 CONTINUOUS = 0.9  # two frames of one shot correlate better than this, part by part; two people do not
+_BLINK_FRAMES = 20  # after a correction of shut eyes, the mesh watches every frame for them to open
 _VIEW_EVERY = 45  # frames between the views that are remembered
 
 
@@ -49,7 +50,7 @@ class Follower:
             shape, marks = nodes_on(refine_lids(frame.rgb(), mesh)), mark_face(frame.rgb(), mesh)
         else:
             shape = shape_for_marks(marks, mesh)
-        self._lids_are_marked = self.marked
+        self._lids_are_marked, self._blinking_until = self.marked, 0
         self.reference = Reference(frame.number, shape, marks)
         self.sighting: Sighting | None = None
         self._learn(frame, shape, mesh)
@@ -86,7 +87,7 @@ class Follower:
             nodes = self._lids(crop, deformed(self._template, last.fit, crop, nodes), last.fit.grey)
         fit = self._guard.fit(crop, nodes, near=change < NO_CHANGE)
         continues = change <= SLIGHT_CHANGE or self._continues(fit)
-        if self._guard.is_due(fit) or not continues:
+        if self._guard.is_due(fit) or not continues or frame.number <= self._blinking_until:
             mesh = self._guard.look(frame, crop) if self._guarded else None
             fit = self._guard.correct(fit, mesh)
             same = continues or self._continues(fit) or self._gallery.resemblance(fit, last.fit) > SAME_PERSON
@@ -110,7 +111,9 @@ class Follower:
         self._learn(frame, np.column_stack([nodes, self.reference.shape[:, 2]]), mesh, kept)
         if mesh is None:
             self._guard.offset = offset
-        self.marked, self._lids_are_marked = True, False  # this frame may be a blink
+        self.marked, self._lids_are_marked = True, False
+        if lids.opening(self._template.nodes).mean() <= lids.SHUT_PX:
+            self._blinking_until = frame.number + _BLINK_FRAMES
         self.restart(frame)
 
     def lose(self) -> None:
@@ -176,7 +179,8 @@ class Follower:
     def _continues(self, fit: Fit) -> bool:
         """Two parts must look as they did on the last frame; one, while a hand is passing over the others."""
         alike = self._template.correlation(self._last.fit.grey, fit.grey, JUDGED_LEVEL) > CONTINUOUS
-        return bool(np.count_nonzero(alike) >= (2 if self._last.confidence.all() else 1))
+        passing = self.sighting is not None and not self.sighting.confidence.all()
+        return bool(np.count_nonzero(alike) >= (1 if passing else 2))
 
     def _in_view(self, fit: Fit, mesh: FloatArray | None) -> bool:
         if mesh is not None:

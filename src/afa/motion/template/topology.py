@@ -53,7 +53,7 @@ def _among(vertices: tuple[int, ...]) -> BoolArray:
 
 
 UPPER_LIDS, LOWER_LIDS = nodes_at(*_UPPER_LID), nodes_at(*_LOWER_LID)
-OUTER_CORNERS, CANTHI = nodes_at(*_EYE_CORNERS).T
+OUTER_CORNERS = nodes_at(*_EYE_CORNERS)[:, 0]
 ON_LIDS = _among(_UPPER_LID + _LOWER_LID)
 ON_INNER_LIPS = _among(_INNER_LIPS)
 ON_LIPS = _among(_OUTER_LIPS + _INNER_LIPS)
