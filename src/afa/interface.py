@@ -5,6 +5,7 @@ import os
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -22,10 +23,9 @@ from afa.pipeline.curves import Gatherer
 from afa.pipeline.event_table import EventRow, event_rows
 from afa.pipeline.ledger import sha256_of
 from afa.pipeline.live import LiveCoder
-from afa.pipeline.options import parse_neutral
+from afa.pipeline.options import check_options, parse_neutral
 from afa.pipeline.recordings import (
     Recording,
-    check_marks,
     find_recordings,
     listed,
     marks_of,
@@ -44,7 +44,10 @@ _SCALES = 10.0 ** np.array(list(COLUMNS.values()))
 # Whole numbers that can be missing have pandas' nullable type.
 _FRAME_TYPES: dict[str, Any] = {name: "Int64" for name, decimals in COLUMNS.items() if not decimals}
 _FRAME_TYPES |= {"frame": int, "success": int}
-_EVENT_TYPES = {name: int if kind is int else float for name, kind in EventRow.__annotations__.items()}
+_EVENT_TYPES: dict[str, Any] = {
+    name: int if kind is int else float for name, kind in EventRow.__annotations__.items()
+}
+_EVENT_TYPES |= {"side": object}
 _SUMMARY_TYPES: dict[str, Any] = {
     name: "Int64" if name.endswith("_events") else float for name in SUMMARY_COLUMNS
 }
@@ -94,7 +97,7 @@ class Coding:
 
 
 class _Tables(NamedTuple):
-    frames: FloatArray
+    blocks: list[FloatArray]
     events: list[EventRow]
     summary: list[Row]
 
@@ -125,7 +128,7 @@ def code(
         recordings, faults = find_recordings(paths, as_frames=frames)
     is_lone = len(recordings) == 1 and (recordings[0].files == paths or frames)
     recordings = named_apart(recordings)
-    check_marks(recordings, marks)
+    check_options(recordings, options["neutral"], marks)
     if intervals:
         recordings, notes = with_intervals(recordings, read_intervals(Path(intervals)))
 
@@ -134,19 +137,21 @@ def code(
         gatherer = Gatherer()
         try:
             with coding(recording.files, marks=marks_of(recording, marks), **options) as coder:
-                table = np.vstack(list(gatherer.passing(coder.blocks())))
+                blocks = list(gatherer.passing(coder.blocks()))
         except InputError as error:
             faults.append(str(error))
             continue
         fault, course = coder.measurements.fault, gatherer.course()
         events = event_rows(course)
         summary = summary_rows(recording, course, events, complete=not fault, model=digest)
-        coded[recording.name] = _Tables(table, events, summary)
+        coded[recording.name] = _Tables(blocks, events, summary)
         notes += coder.notes
         faults += [fault] * bool(fault)
     if not coded:
         raise InputError("\n".join(faults[:5]) or "no recording is named")
-    for messages in filter(None, (faults, notes)):
+    # Which frame of a neutral file was taken is no cause for a warning.
+    unusual = [note for note in notes if not note.endswith(f" of {options['neutral']}")]
+    for messages in filter(None, (faults, unusual)):
         more = [f"and {len(messages) - 5} more, which the result lists"] * (len(messages) > 5)
         warnings.warn("\n".join(messages[:5] + more), stacklevel=2)
     return Coding(*_data_frames(coded, labelled=not is_lone), notes=notes, faults=faults)
@@ -155,15 +160,23 @@ def code(
 def _data_frames(
     coded: Mapping[str, _Tables], *, labelled: bool
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    tables, events, summaries = zip(*coded.values(), strict=True)
-    by_frame = pd.DataFrame(_as_written(np.vstack(tables)), columns=list(COLUMNS)).astype(_FRAME_TYPES).copy()
-    by_event = pd.DataFrame([row for rows in events for row in rows], columns=EventRow._fields)
-    by_event = by_event.astype(_EVENT_TYPES | {"side": object})
+    blocks, events, summaries = zip(*coded.values(), strict=True)
+    by_frame = pd.DataFrame(_as_written(np.vstack(list(chain(*blocks)))), columns=list(COLUMNS), copy=False)
+    for name, kind in _FRAME_TYPES.items():
+        by_frame[name] = by_frame[name].astype(kind)
+    by_event = _typed([row._asdict() for row in chain(*events)], _EVENT_TYPES)
     if labelled:
-        by_frame.insert(0, "recording", np.repeat(np.array(list(coded), object), list(map(len, tables))))
-        by_event.insert(0, "recording", np.repeat(np.array(list(coded), object), list(map(len, events))))
-    summary = pd.DataFrame([row for rows in summaries for row in rows], columns=SUMMARY_COLUMNS)
-    return by_frame, by_event, summary.astype(_SUMMARY_TYPES).copy()
+        names = np.array(list(coded), object)
+        by_frame.insert(0, "recording", names.repeat([sum(map(len, own)) for own in blocks]))
+        by_event.insert(0, "recording", names.repeat(list(map(len, events))))
+    return by_frame, by_event, _typed(list(chain(*summaries)), _SUMMARY_TYPES)
+
+
+def _typed(rows: Sequence[Row], kinds: Mapping[str, Any]) -> pd.DataFrame:
+    def column(name: str, kind: Any) -> Any:
+        return (pd.array if kind == "Int64" else np.array)([row[name] for row in rows], kind)
+
+    return pd.DataFrame({name: column(name, kind) for name, kind in kinds.items()})
 
 
 def _as_written(table: FloatArray) -> FloatArray:

@@ -56,7 +56,7 @@ def test_the_record_says_what_made_the_outputs(again, out, tmp_path):
 def test_what_is_unchanged_is_skipped_and_still_summarised(again, out, tmp_path, tracked):
     before, summary = dates(out), (out / "summary.csv").read_bytes()
     (tmp_path / "videos/a.mp4").touch()
-    assert "2 were up to date" in again().stderr
+    assert "(2 up to date)" in again().stderr
     assert (dates(out), tracked, (out / "summary.csv").read_bytes()) == (before, [], summary)
 
 

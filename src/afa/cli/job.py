@@ -60,6 +60,11 @@ def _described(path: Path) -> dict[str, str]:
     return {"given": str(path.resolve()), "sha256": sha256_of(path)}
 
 
+def _outcome(record: Record, *notes: str, skipped: bool) -> Outcome:
+    is_empty = not (record.doubt and record.doubt.rest_found)
+    return Outcome(record.fault, "\n".join([*record.notes, *notes]), record.name, skipped, is_empty)
+
+
 @dataclass(frozen=True)
 class Job:
     out: Path
@@ -81,7 +86,7 @@ class Job:
                 and record.settings == self._settings(recording)
                 and self._ledger(recording, record).is_untouched(self._wanted(recording))
             ):
-                return Outcome(record.fault, "\n".join(record.notes), record.name, skipped=True)
+                return _outcome(record, skipped=True)
         return None
 
     def __call__(self, recording: Recording, progress: Progress) -> Outcome:
@@ -98,7 +103,7 @@ class Job:
             raise
         finally:
             ledger.close()
-        return Outcome(record.fault, "\n".join(record.notes + notes), record.name, skipped=not due)
+        return _outcome(record, *notes, skipped=not due)
 
     @cached_property
     def _shared_settings(self) -> dict[str, Any]:

@@ -25,6 +25,7 @@ class Outcome(NamedTuple):
     note: str = ""  # what the user should know of complete ones, a line each
     name: str = ""  # of the outputs, if there are any
     skipped: bool = False  # they were there already
+    is_empty: bool = False  # they have no units for the main face
 
 
 Job = Callable[[Recording, Progress], Outcome]

@@ -1,9 +1,11 @@
 """Options that the command and the Python interface share."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from afa.errors import InputError
+from afa.pipeline.recordings import Recording
 from afa.pipeline.resting import Moment, parse_moment
 
 
@@ -20,3 +22,16 @@ def parse_neutral(given: int | float | str | os.PathLike[str] | None) -> Moment 
     if not (path := Path(given if isinstance(given, os.PathLike) else str(given))).is_file():
         raise InputError(f"{path}: the neutral face must be one picture or clip, and there is no such file")
     return path
+
+
+def check_options(recordings: Sequence[Recording], neutral: Moment | Path | None, marks: Path | None) -> None:
+    """Refuse now what would make every recording fail after it has been tracked."""
+    if marks and not marks.is_dir() and len(recordings) > 1:
+        raise InputError(
+            "one file of marks fits one recording; for several, name a folder of STEM.json files"
+        )
+
+
+# N    if isinstance(neutral, Path):
+# N        with one_thread():
+# N            neutral_face(neutral)

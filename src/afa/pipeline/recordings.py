@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from natsort import natsorted
 
-from afa.errors import InputError
 from afa.formats.intervals import Interval
 from afa.formats.record import Record
 from afa.media.frames import is_hidden, pictures_in
@@ -22,6 +21,7 @@ VIDEO_SUFFIXES = {
     ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m",
 }  # fmt: skip
 OVERLAY_SUFFIX = ".overlay"
+_UNREADABLE = {".heic", ".heif"}  # a phone's photographs, which must not be passed over in silence
 _MARKS_SUFFIXES = (".json", ".pts", ".tem", ".txt")
 _NAME_BYTES = 200  # leaves room for the outputs' suffixes, where a file's name may have 255
 
@@ -54,7 +54,10 @@ def find_recordings(inputs: Sequence[Path], *, as_frames: bool = False) -> tuple
         if not within:
             complaints.append(f"{path}: the folder has no videos or pictures")
         for recording in within:
-            found.setdefault(recording.source, recording)
+            if (file := recording.files[0]).suffix.lower() in _UNREADABLE:
+                complaints.append(f"{file}: HEIC pictures cannot be read; export it as JPEG")
+            else:
+                found.setdefault(recording.source, recording)
     return list(found.values()), complaints
 
 
@@ -67,7 +70,7 @@ def _within(folder: Path, as_frames: bool) -> Iterator[Recording]:
         if path.is_dir():
             if not (path.is_symlink() and folder.resolve().is_relative_to(path.resolve())):
                 yield from _within(path, as_frames)
-        elif path.suffix.lower() in VIDEO_SUFFIXES or (is_picture(path) and not as_frames):
+        elif path.suffix.lower() in VIDEO_SUFFIXES | _UNREADABLE or (is_picture(path) and not as_frames):
             yield Recording(path.stem, [path])
 
 
@@ -138,13 +141,6 @@ def _names_for(stem: str, source: Path, has_namesake: bool) -> Iterator[str]:
 def as_on_disk(name: str) -> str:
     """Windows and macOS take names that differ in case, or in how an accent is encoded, for one file."""
     return unicodedata.normalize("NFC", name).casefold()
-
-
-def check_marks(recordings: Sequence[Recording], marks: Path | None) -> None:
-    if marks and not marks.is_dir() and len(recordings) > 1:
-        raise InputError(
-            "one file of marks fits one recording; for several, name a folder of STEM.json files"
-        )
 
 
 def marks_of(recording: Recording, marks: Path | None) -> Path | None:

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from jinja2 import Template
 
-from afa.arrays import BoolArray, FloatArray, Image
+from afa.arrays import BoolArray, FloatArray, Image, IntArray
 from afa.atomic import replacing
 from afa.formats.intervals import Interval
 from afa.formats.record import Record
@@ -24,6 +24,7 @@ from afa.pipeline.event_table import EventRow
 from afa.pipeline.summary import Row
 from afa.recognition.units.events import runs
 from afa.recognition.units.scale import MAXIMUM, NAMES, TRACE
+from afa.report.templating import page_environment
 
 MOST_PICTURES = 1000  # of apexes; about 2.5 MB
 MOST_LABELS = 12  # on the timeline
@@ -96,13 +97,7 @@ def write_page(
 
 @cache
 def _template() -> Template:
-    environment = Environment(
-        loader=PackageLoader("afa.report", "templates"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = page_environment()
     environment.filters |= {
         "clock": clock,
         "fixed": lambda value, decimals=1: "" if value is None else f"{value:,.{decimals}f}",
@@ -163,7 +158,7 @@ def _rest(
     return {"picture": pictures[face, rest.frame], "caption": f"frame {rest.frame}{when}"}
 
 
-def _lane(curves: Curves, unit: int, edges: Any) -> _Lane:
+def _lane(curves: Curves, unit: int, edges: IntArray) -> _Lane:
     """Frames that share a place on the page are drawn as the highest of them."""
     curve = np.full(len(edges) - 1, np.nan)
     curve[: curves.places[-1] + 1] = curves.curve(unit)
@@ -178,14 +173,14 @@ def _lane(curves: Curves, unit: int, edges: Any) -> _Lane:
     )
 
 
-def _outline(places: Any, grades: FloatArray) -> str:
+def _outline(places: IntArray, grades: FloatArray) -> str:
     rises = np.diff(np.rint(grades * _STEPS).astype(int), prepend=0, append=0)
     changes = np.flatnonzero(rises)
     steps = zip(np.diff(places[changes], prepend=0).tolist(), rises[changes].tolist(), strict=True)
     return f"M0 {MAXIMUM * _STEPS:.0f}" + "".join(f"h{across}v{-rise}" for across, rise in steps)
 
 
-def _bands(places: Any, marked: BoolArray) -> str:
+def _bands(places: IntArray, marked: BoolArray) -> str:
     return _spans(places[runs(marked)].tolist())
 
 
