@@ -3,7 +3,7 @@ PYTHON ?= python3
 CORES ?= all
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: install study reference check-reference test lint lock schema
+.PHONY: install study reference check-reference check-install test lint lock schema
 
 install: .venv/installed
 
@@ -24,6 +24,11 @@ reference check-reference: install
 test: install
 	.venv/bin/afa models
 	.venv/bin/pytest --numprocesses auto --dist loadfile
+
+# Install from a wheel and from git, elsewhere, and run the manual's examples.
+check-install: install
+	.venv/bin/afa models
+	.venv/bin/python tests/installed.py
 
 lint: install
 	.venv/bin/ruff check .

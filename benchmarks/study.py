@@ -9,19 +9,25 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import av
+import psutil
 
 
 def afa_study(corpus: object, out: Path) -> tuple[float, float, float]:
-    """Seconds on the clock, seconds of CPU, and peak megabytes, on two cores."""
-    began = time.perf_counter()
+    """Seconds on the clock, seconds of CPU, and the peak megabytes of all its processes, on two cores."""
+    began, cpu_before_s, megabytes = time.perf_counter(), sum(os.times()[2:4]), 0.0
     command = [Path(sys.executable).with_name("afa"), "study", str(corpus), "--out", out, "--cores", "2"]
-    _, _, usage = os.wait4(subprocess.Popen(command, stderr=subprocess.DEVNULL).pid, 0)
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return time.perf_counter() - began, usage.ru_utime + usage.ru_stime, megabytes
+    study = psutil.Popen(command, stderr=subprocess.DEVNULL)
+    while study.poll() is None:
+        with suppress(psutil.Error):
+            held = sum(process.memory_info().rss for process in (study, *study.children(recursive=True)))
+            megabytes = max(megabytes, held / 2**20)
+        time.sleep(0.2)
+    return time.perf_counter() - began, sum(os.times()[2:4]) - cpu_before_s, megabytes
 
 
 def decoding_s(videos: list[Path]) -> tuple[float, int]:
@@ -72,13 +78,13 @@ def overhead(scratch: Path) -> None:
     """Empty videos leave their two jobs almost nothing to do, so the difference is an upper bound."""
     (scratch / "empty.mp4").touch()
     cpu_s = []
-    for count in (10, 1010):
+    for count in (10, 910):
         rows = [
             {"sequence": f"s{n}", "subject": "a", "source": "empty.mp4", "facs": "0"} for n in range(count)
         ]
         cpu_s.append(afa_study(write_manifest(scratch / "empty.csv", rows), scratch / f"{count}")[1])
         assert len(list(scratch.glob(f"{count}/work/*/s*.npz"))) == 2 * count
-    print(f"{1000 * (cpu_s[1] - cpu_s[0]) / 2000:.1f} ms of CPU for each job")
+    print(f"{1000 * (cpu_s[1] - cpu_s[0]) / 1800:.1f} ms of CPU for each job")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ show_subjects: []
 
 phantom: {}  # see studies/phantom.yaml
 
-shards: 12  # on a cluster, the sequences are measured in this many submissions
+shards: 12  # on a cluster, the sequences are measured in this many submissions, or one for every 100
 
 alignment:
   transform: affine  # as in paper A; paper B also has `perspective`

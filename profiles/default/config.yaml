@@ -2,7 +2,6 @@
 force-use-threads: true
 scheduler: greedy
 scheduler-subsample: 16
-max-jobs-per-timespan: 10000/1s
 
 # An output's name holds a digest of all that it depends on (afa.study.plan), so Snakemake's own records
 # are not needed, and cannot mislead it after a checkout.

@@ -19,7 +19,7 @@ def needs(rule_name):
     """A job's inputs. Their names change with their content, so their dates do not matter."""
 
     def inputs(wildcards):
-        paths = STUDY.inputs(rule_name, wildcards.get("job"), in_shards=workflow.non_local_exec)
+        paths = STUDY.inputs(rule_name, wildcards.get("job"), on_cluster=workflow.non_local_exec)
         return [ancient(path) for path in paths]
 
     return inputs
@@ -30,5 +30,9 @@ def step(rule_name, wildcards):
 
 
 onstart:
+    if not workflow.non_local_exec:
+        # In Snakemake 9.27 every job leaves a timer that wakes the scheduler each second for good, and no
+        # option turns the rate limit off. After a few hundred jobs they would take a whole core.
+        workflow.scheduler.job_rate_limiter = None
     with running.plain_errors(STUDY):
         running.begin(STUDY, 1 if workflow.non_local_exec else workflow.cores)

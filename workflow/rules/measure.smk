@@ -19,7 +19,7 @@ rule follow:
 
 
 rule shard:
-    """On a cluster: render and measure many sequences in one submission."""
+    """On a cluster, or in a large study: render and measure many sequences in one job."""
     output:
         temp(STUDY.pattern("shard")),
     run:

@@ -23,6 +23,7 @@ OUTPUTS = {
     "illustrate": "work/illustrate/{job}.zip",
     "report": "work/report/{job}.json",
 }
+MOST_SINGLE_JOBS = 2000  # Snakemake looks at every waiting job whenever it starts one
 PUBLISHED = ("metrics.json", "summary.json", "provenance.json", "report.html")
 
 
@@ -67,13 +68,13 @@ class Study:
     def pattern(self, rule: str) -> str:
         return (self.folder / OUTPUTS[rule]).as_posix()
 
-    def inputs(self, rule: str, name: str | None, *, in_shards: bool) -> list[str]:
-        """What a job waits for. `in_shards`, a sequence that is not yet measured is left to its shard."""
+    def inputs(self, rule: str, name: str | None, *, on_cluster: bool) -> list[str]:
+        """What a job waits for. On a cluster or in a large study, sequences are left to their shards."""
         needs = self.job(rule, name).needs
-        made_by = [
-            self.shard_of.get(job, job) if in_shards and not self.is_done(job) else job for job in needs
-        ]
-        return [(self.folder / job.output).as_posix() for job in dict.fromkeys(made_by)]
+        if on_cluster or len(self.jobs) > MOST_SINGLE_JOBS:
+            waiting = (job for job in needs if not (job in self.shard_of and self.is_done(job)))
+            needs = tuple(dict.fromkeys(self.shard_of.get(job, job) for job in waiting))
+        return [(self.folder / job.output).as_posix() for job in needs]
 
     def published(self) -> list[str]:
         return [(self.folder / name).as_posix() for name in (self.last.output, *PUBLISHED)]

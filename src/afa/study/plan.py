@@ -17,6 +17,8 @@ from afa.study.jobs import Job, Spec, Study, readable
 from afa.study.protocol import RegionName, measured_by
 from afa.study.settings import HOME, PHANTOM, CorpusSettings, Settings, read_yaml
 
+_JOBS_PER_SHARD = 200  # at most, on average
+
 
 def plan_study(settings: Settings) -> Study:
     return _Planner(settings).study()
@@ -182,7 +184,7 @@ class _Planner:
     def shards(self) -> dict[Job, Job]:
         """Deal the people out to a few jobs: on a cluster, a submission costs far more than a sequence."""
         people = list(self.by_person.values())
-        count = min(self.settings.shards, len(people))
+        count = min(max(self.settings.shards, len(self.jobs) // _JOBS_PER_SHARD), len(people))
         shard_of: dict[Job, Job] = {}
         for at in range(count):
             members = [job for jobs in people[at::count] for job in jobs]
