@@ -139,6 +139,14 @@ def test_a_mistyped_path_costs_nothing(again, out, option):
     assert (dates(out), summarised(out)) == (before, ["a", "b"])
 
 
+@pytest.mark.parametrize("option", ["--face", "--neutral"])
+def test_a_wrong_number_costs_no_tracking(run, brief, out, tracked, option):
+    assert run(brief, "--out", out, option, 9).exit_code == 1
+    assert [record.state for record in read_records(out)] == ["failed"]
+    assert run(brief, "--out", out).exit_code == 0
+    assert len(tracked) == 1
+
+
 def test_a_renamed_input_is_summarised_once(again, out, tmp_path):
     (tmp_path / "videos/a.mp4").rename(tmp_path / "videos/c.mp4")
     assert "gone: a" in again().stderr

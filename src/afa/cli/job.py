@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -175,22 +175,24 @@ class Job:
     @contextmanager
     def _coder(self, recording: Recording, ledger: Ledger, progress: Progress) -> Iterator[Coder]:
         """From the stored tracks if they are current, and else from the video."""
-        tracks, marks = _names(recording).tracks, self._marks(recording)
-        options: dict[str, Any] = {"neutral": self.neutral, "model": self.model, "face": self.face}
-        if tracks in ledger.due:
-            with coding(recording.files, marks=marks, progress=progress, **options) as coder:
-                with ledger.writing(tracks) as path:
-                    save_measurements(path, coder.measurements)
-                ledger.save()
-                yield coder
-            return
-        if marks and not self.neutral:
+        tracks, marks, neutral = _names(recording).tracks, self._marks(recording), self.neutral
+        if marks and not neutral:
             from afa.formats.marks import read_marks
 
-            frame = read_marks(marks).resting_frame
-            options["neutral"] = frame and Moment(frame)
-        with open_measurements(self.out / tracks, str(recording.files[0])) as measurements:
-            yield Coder.of(measurements, **options)
+            neutral = Moment(frame) if (frame := read_marks(marks).resting_frame) else None
+        coder_of = partial(Coder.of, neutral=neutral, model=self.model, face=self.face)
+        if tracks not in ledger.due:
+            with open_measurements(self.out / tracks, str(recording.files[0])) as measurements:
+                yield coder_of(measurements)
+            return
+        # The tracks are stored before a face or a frame is looked for, so a wrong number costs no tracking.
+        file = neutral if isinstance(neutral, Path) else None
+        with coding(recording.files, neutral=file, marks=marks, model=self.model, progress=progress) as coder:
+            with ledger.writing(tracks) as path:
+                save_measurements(path, coder.measurements)
+            ledger.save()
+            is_final = self.face is None and not isinstance(self.neutral, Moment)
+            yield coder if is_final else coder_of(coder.measurements)
 
     def _write(self, recording: Recording, ledger: Ledger, coder: Coder, progress: Progress) -> None:
         names, record, due = _names(recording), ledger.record, ledger.due

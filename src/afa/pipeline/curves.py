@@ -102,7 +102,7 @@ class Gatherer:
 
     def add(self, block: FloatArray) -> None:
         frames, faces, times_s, confidence, seen = block[:, columns_from("frame", 5)].T
-        self._times.append(times_s[np.diff(frames, prepend=0) > 0].round(COLUMNS["timestamp"]))
+        self._times.append(times_s[np.diff(frames, prepend=0) > 0])
         points = block[:, PLACES].reshape(len(block), -1, 2)
         low, high = np.fmin.reduce(points, axis=1), np.fmax.reduce(points, axis=1)
         rows = np.empty(len(block), _ROW)
@@ -123,4 +123,4 @@ class Gatherer:
             face: Curves(np.concatenate(self._rows.pop(face)), self._neutral[face])
             for face in sorted(self._rows)
         }
-        return Course(np.append(times_s, round(end_s, COLUMNS["timestamp"])), faces)
+        return Course(np.append(times_s, end_s).round(COLUMNS["timestamp"]), faces)

@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
@@ -61,11 +62,15 @@ def find_recordings(inputs: Sequence[Path], *, as_frames: bool = False) -> tuple
     return list(found.values()), complaints
 
 
+def _is_overlay(path: Path) -> bool:
+    return path.stem.endswith(OVERLAY_SUFFIX)
+
+
 def _within(folder: Path, as_frames: bool) -> Iterator[Recording]:
-    if as_frames and (pictures := pictures_in(folder)):
+    if as_frames and (pictures := list(filterfalse(_is_overlay, pictures_in(folder)))):
         yield Recording(folder.resolve().name, pictures)
     for path in natsorted(folder.iterdir(), key=lambda path: path.name):
-        if is_hidden(path) or path.stem.endswith(OVERLAY_SUFFIX):
+        if is_hidden(path) or _is_overlay(path):
             continue
         if path.is_dir():
             if not (path.is_symlink() and folder.resolve().is_relative_to(path.resolve())):
