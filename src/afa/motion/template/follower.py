@@ -88,7 +88,7 @@ class Follower:
         fit = self._guard.fit(crop, nodes, near=change < NO_CHANGE)
         continues = change <= SLIGHT_CHANGE or self._continues(fit)
         if self._guard.is_due(fit) or not continues or frame.number <= self._blinking_until:
-            mesh = self._guard.look(frame, crop) if self._guarded else None
+            mesh = self._look_at(frame, fit)
             fit = self._guard.correct(fit, mesh)
             same = continues or self._continues(fit) or self._gallery.resemblance(fit, last.fit) > SAME_PERSON
             if not (same and self._in_view(fit, mesh)):
@@ -105,7 +105,7 @@ class Follower:
             return
         fit = self.sighting.fit if self.sighting else self._found_near(frame, points)
         nodes = correction.bent(self.reference, carry(fit.crop.to_picture, fit.nodes), points)
-        mesh, offset = self._guard.look(frame, fit.crop) if self._guarded else None, self._guard.offset
+        mesh, offset = self._look_at(frame, fit), self._guard.offset
         # With no other part in sight, the whole face must have changed.
         kept = ~corrected & (np.count_nonzero(corrected | (fit.likeness > SEEN_ABOVE)) >= 2)
         self._learn(frame, np.column_stack([nodes, self.reference.shape[:, 2]]), mesh, kept)
@@ -133,6 +133,12 @@ class Follower:
     def resume(self, frame: Frame, fit: Fit, mesh: FloatArray) -> None:
         """Take up a lost face again, from the fit that `try_on` gave for this mesh."""
         self._accept(frame, self._guard.correct(fit, mesh))
+
+    def _look_at(self, frame: Frame, fit: Fit) -> FloatArray | None:
+        mesh = self._guard.look(frame, fit.crop) if self._guarded else None
+        # The mesh alone hardly shuts an eye, and would undo a blink.
+        closing = (lids.opening(fit.nodes) < lids.CLOSING * lids.opening(self._template.nodes)).any()
+        return refine_lids(frame.rgb(), mesh) if mesh is not None and closing else mesh
 
     def _found_near(self, frame: Frame, points: FloatArray) -> Fit:
         nodes = correction.brought_near(self.reference, self._last.nodes, points)

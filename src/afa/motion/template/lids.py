@@ -11,6 +11,7 @@ from afa.motion.template.topology import LOWER_LIDS, NODE_COUNT, TRIANGLES, UPPE
 LEVEL = 1
 OPENINGS_PX = np.array([1.5, 4, 6.5, 9, 11.5, 14], np.float32)  # the mean face's eyes are 12 px open
 SHUT_PX = 7.5  # the open eyes of the real clips have 9 to 13.5
+CLOSING = 0.6  # of an eye's height in the template
 OPENED_PX = 3.0  # more than the mesh's jitter
 MARGIN = 0.7  # another opening must cost less than this share of the present one's cost
 SCALE = 20.0  # of the Cauchy loss, in grey levels
