@@ -11,12 +11,14 @@ import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import av
 import cv2
 import numpy as np
+import psutil
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from afa.corpora.phantom.plan import PhantomSettings, plan
@@ -25,6 +27,7 @@ from afa.formats.record import read_records, write_record
 
 AFA = Path(sys.executable).with_name("afa")
 FRAMES, LOOP, RECORDINGS = 54_000, 750, 5000
+JUMPS, STEPS = 40, 260
 # File, size, codec, its options. 250 frames between keys is x264's default; cameras and phones use 15 to 60.
 VIDEOS = {
     "sd": ("sd.mp4", (640, 480), "libx264", {"g": "250", "preset": "veryfast"}),
@@ -105,23 +108,35 @@ def coded(video: Path) -> Path:
     return out
 
 
-def report(what: str, milliseconds: list[float]) -> None:
-    median, high, most = np.percentile(milliseconds, [50, 95, 100])
-    print(f"  {what:<32} median {median:4.0f} ms, 95% {high:4.0f}, longest {most:4.0f}", flush=True)
+def cpu_ms(pid: int) -> np.ndarray:
+    """Spent so far by the server, without its tracker, and by all of Chromium."""
+    browser = [child for child in psutil.Process().children(recursive=True) if "chrom" in child.name()]
+    return 1000 * np.array(
+        [sum(sum(one.cpu_times()[:2]) for one in some) for some in ([psutil.Process(pid)], browser)]
+    )
 
 
-def time_frames(page: Page, note: str = "") -> None:
+def time_frames(page: Page, pid: int, note: str = "") -> None:
     """Jumps to random frames, then steps at the pace of a held key."""
 
-    def timed(key: str, frame: int, pause_s: float) -> float:
-        time.sleep(pause_s)
-        return page.evaluate(TIMED, [key, frame])
+    def report(what: str, key: str, frames: Sequence[int], pause_s: float) -> None:
+        before, milliseconds = cpu_ms(pid), []
+        for frame in frames:
+            milliseconds.append(page.evaluate(TIMED, [key, frame]))
+            time.sleep(pause_s)
+        median, high, most = np.percentile(milliseconds, [50, 95, 100])
+        server, browser = (cpu_ms(pid) - before) / len(frames)
+        print(
+            f"  {what + note:<32} median {median:3.0f} ms, 95% {high:3.0f}, longest {most:3.0f};",
+            f"CPU: server {server:.0f} ms, browser {browser:.0f}; load {psutil.getloadavg()[0]:.1f}",
+            flush=True,
+        )
 
-    goals = random.Random(1).sample(range(400, FRAMES - 400), 60)
-    report(f"jump{note}", [timed("", goal, 0.2) for goal in goals])
-    report(f"step on{note}", [timed(".", goals[-1] + at, 0.033) for at in range(1, 301)])
-    timed("", goals[0], 0)
-    report(f"step back{note}", [timed(",", goals[0] - at, 0.033) for at in range(1, 301)])
+    goals = random.Random(1).sample(range(400, FRAMES - 400), JUMPS)
+    report("jump", "", goals, 0.2)
+    report("step on", ".", range(goals[-1] + 1, goals[-1] + STEPS), 0.02)
+    page.evaluate(TIMED, ["", goals[0]])
+    report("step back", ",", range(goals[0] - 1, goals[0] - STEPS, -1), 0.02)
 
 
 def review(browser: Browser, path: Path, case: str) -> None:
@@ -133,20 +148,21 @@ def review(browser: Browser, path: Path, case: str) -> None:
             print(f"{case}, {path.name}: the address is printed after {time.perf_counter() - began:.1f} s")
             page = browser.new_page(viewport={"width": 1366, "height": 768})
             page.set_default_timeout(600_000)
-            began = time.perf_counter()
+            began, before = time.perf_counter(), cpu_ms(server.pid)
             page.goto(address, wait_until="commit")
             if case == "list":
-                print(f"  {RECORDINGS} recordings are listed after {page.evaluate(LISTED):.0f} ms")
+                print(f"  {RECORDINGS} recordings are listed after {page.evaluate(LISTED):.0f} ms;", end=" ")
+                print("CPU: server {:.0f} ms, browser {:.0f}".format(*cpu_ms(server.pid) - before))
                 return
             page.locator("#standing:not(:empty)").wait_for()
             print(f"  the recording is open after {time.perf_counter() - began:.1f} s")
             page.keyboard.press("Shift+T")  # a manifest's recording is tracked when it is opened
             print(f"  the first jump, to the end, takes {page.evaluate(TIMED, ['', FRAMES]):.0f} ms")
-            time_frames(page)
+            time_frames(page, server.pid)
             if case == "sd":
                 page.keyboard.press("t")
                 page.locator("#progress[value]").wait_for()
-                time_frames(page, ", while tracking again")
+                time_frames(page, server.pid, ", while tracking again")
         finally:
             page.close()
             server.terminate()
@@ -165,7 +181,7 @@ def many_coded(folder: Path, video: Path) -> Path:
 def main(folder: Path, cases: list[str]) -> None:
     folder.mkdir(exist_ok=True)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
         for case in cases:
             video = long_video(folder, "sd" if case == "list" else case)
             if case == "list":

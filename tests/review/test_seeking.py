@@ -99,6 +99,15 @@ def test_a_video_that_breaks_off(tmp_path):
     assert len(assert_exact([path])) < 60
 
 
+def test_a_count_that_the_packets_contradict_is_settled_by_decoding(tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        seeking, "_order_shown", lambda *_, order=seeking._order_shown: np.delete(order(*_), 30).tolist()
+    )
+    path = write(tmp_path / "a.mp4")
+    with closing(open_film([path], known_count=60)) as film:
+        assert np.array_equal(film.frame(50).rgb(), next(read_frames([path], 50)).rgb())
+
+
 def test_pictures(tmp_path):
     files = [tmp_path / f"{at}.png" for at in range(25)]
     for at, path in enumerate(files):

@@ -2,15 +2,14 @@
 
 import io
 import json
-import socket
 import time
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from urllib.parse import urlsplit
 
-import httpx
 import numpy as np
 import pandas as pd
 import PIL.Image
+import psutil
 import pytest
 from starlette.testclient import TestClient
 
@@ -19,11 +18,11 @@ from afa.face.points import NAMES
 from afa.formats.marks import Marks, as_document, check_source, read_marks, write_marks
 from afa.media.frames import read_frames
 from afa.review.desk import Desk
-from afa.review.server import application, open_project
+from afa.review.server import application, open_project, serve
 from afa.review.worker import preview
-from review.pages import serving
-from studies import read_rows, run, write_rows
-from tracker.takes import take
+from review.pages import code
+from studies import read_rows, write_rows
+from tracker.takes import take, write_video
 
 HOME = "http://127.0.0.1:8123"
 TRUE = take(1)[1]["points"]
@@ -104,19 +103,29 @@ def test_a_sequence_s_name_cannot_lead_out_of_the_folder(project):
     assert all(path.is_relative_to(project / "marks") for path in set(project.parent.rglob("*")) - before)
 
 
-def test_the_command_listens_where_it_is_told_with_a_new_token(project):
-    with ExitStack() as servers:
-        one, other = (urlsplit(servers.enter_context(serving(project / "out"))) for _ in range(2))
-        assert one.path != other.path and len(one.path) > 32
-        with httpx.Client(trust_env=False) as client:
-            page = client.get(one.geturl())
-            assert client.get(one._replace(path=other.path).geturl()).status_code == 403
-    assert "default-src 'self'" in page.headers["content-security-policy"]
-    assert page.headers["cache-control"] == "no-store"
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        port = taken.getsockname()[1]
-        done = run("afa", "review", project / "out", "--no-browser", "--port", port, check=False)
-    assert (done.returncode, f"port {port} cannot be used" in done.stderr) == (1, True)
+def test_it_listens_on_loopback_alone_with_a_new_token_each_time(project):
+    addresses = []
+
+    def announce(address):
+        addresses.append(urlsplit(address))
+        port = addresses[-1].port
+        bound = [found.laddr.ip for found in psutil.Process().net_connections() if found.laddr.port == port]
+        assert bound == ["127.0.0.1"]
+        with pytest.raises(InputError, match=f"port {port} cannot be used"):
+            serve(desk, port, announce)
+        raise KeyboardInterrupt
+
+    with closing(Desk(open_project(project / "out"), marker="", second=False)) as desk:
+        serve(desk, 0, announce)
+        serve(desk, addresses[0].port, announce)
+    one, other = addresses
+    assert one.port == other.port and one.path != other.path and len(one.path) > 32
+
+
+def test_the_browser_is_told_to_keep_nothing_and_to_fetch_nothing_elsewhere(client):
+    assert "default-src 'self'" in client.get(f"{HOME}/secret/").headers["content-security-policy"]
+    frame = client.get(f"{address_of(client, 'smile')}/frames/1").headers
+    assert (frame["cache-control"], frame["cross-origin-resource-policy"]) == ("no-store", "same-origin")
 
 
 def test_a_folder_of_videos_is_refused_with_advice(project):
@@ -174,6 +183,19 @@ def test_saving_signs_the_marks_and_loses_nothing(client, project):
     versions = client.post(f"{address}/versions", json={"marks": None}).json()
     assert [marks["marker"] for marks in versions["saved"]] == ["Bo", "Ann"]
     assert versions["automatic"]["points"] == as_document(kept)["points"]
+
+
+def test_of_two_faces_the_marked_one_is_shown_and_its_automatic_marks_kept(tmp_path):
+    write_video(tmp_path / "videos/two.mp4", [np.hstack([take(0)[0][at], take(1)[0][at]]) for at in range(3)])
+    code(tmp_path)
+    with client_of(tmp_path / "out") as client:
+        for shift in (np.array([0, 0]), np.array([take(0)[0][0].shape[1], 0])):
+            save(client, "two", shift)
+            tracks = client.get(f"{address_of(client, 'two')}/tracks").json()
+            own = tracks["layers"][tracks["own"]]["automatic"]["points"]
+            assert own["nose_tip"] == pytest.approx(TRUE[0, NAMES.index("nose_tip")] + shift, abs=80)
+            assert as_document(read_marks(tmp_path / "out/marks/automatic/two.json"))["points"] == own
+            assert not tracks["current"]
 
 
 def test_a_stale_page_can_neither_save_nor_withdraw(client, project):

@@ -45,6 +45,9 @@ class Film(Protocol):
     def count(self) -> int:
         """The number of frames; an estimate until they have been counted."""
 
+    def wait_for(self, number: int, seconds: float | None) -> bool:
+        """False if the frames are being counted, and the count has not reached this one in time."""
+
     def frame(self, number: int) -> Frame: ...
 
     def close(self) -> None: ...
@@ -60,6 +63,9 @@ class _Pictures:
 
     def __init__(self, files: Sequence[Path]) -> None:
         self._files, self.count = files, len(files)
+
+    def wait_for(self, number: int, seconds: float | None) -> bool:
+        return True
 
     def frame(self, number: int) -> Frame:
         if not 0 < number <= self.count:
@@ -99,7 +105,9 @@ class _Video:
             codec = stream.codec_context.codec
             self._keys, stamps = _list_packets(container, stream)
             self._estimate = known_count or len(stamps)
-            simple = codec.canonical_name in _ONE_FRAME_A_PACKET or codec.intra_only
+            simple = (
+                codec.canonical_name in _ONE_FRAME_A_PACKET or codec.intra_only or known_count == len(stamps)
+            )
             order = _order_shown(stamps, bool(stream.codec_context.has_b_frames)) if simple else []
         told_apart = Counter((key.position, key.size) for key in self._keys.values())
         self._landmarks: dict[tuple[int | None, int], _Key] = {
@@ -123,9 +131,12 @@ class _Video:
     def count(self) -> int:
         return self._estimate if self._counting else len(self._places)
 
-    def frame(self, number: int) -> Frame:
+    def wait_for(self, number: int, seconds: float | None) -> bool:
         with self._counted:
-            self._counted.wait_for(lambda: number <= len(self._places) or not self._counting)
+            return self._counted.wait_for(lambda: number <= len(self._places) or not self._counting, seconds)
+
+    def frame(self, number: int) -> Frame:
+        self.wait_for(number, None)
         if not 0 < number <= len(self._places):
             raise _no_frame(self._path, number, len(self._places))
         with self._lock:

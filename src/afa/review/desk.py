@@ -48,6 +48,10 @@ class GoneError(AfaError):
     """The page names something that is not, or is no longer, here."""
 
 
+class NotYetError(AfaError):
+    """The page should ask again, unless the user has gone elsewhere meanwhile."""
+
+
 class _Recent(Generic[_Kept]):
     """The few things that were used last."""
 
@@ -145,7 +149,10 @@ class Desk:
         }
 
     def picture(self, key: str, number: int) -> bytes:
-        rgb = self._film(self._recording(key)).frame(number).rgb()
+        film = self._film(self._recording(key))
+        if not film.wait_for(number, 0.5):
+            raise NotYetError(f"This kind of video must be read through once. Reading on to frame {number}…")
+        rgb = film.frame(number).rgb()
         return cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), _JPEG)[1].tobytes()
 
     def found_on(self, key: str, number: int) -> Document | None:

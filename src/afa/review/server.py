@@ -23,13 +23,14 @@ from starlette.types import ASGIApp
 from afa.errors import AfaError, InputError
 from afa.formats.marks import from_document
 from afa.formats.record import RECORDS
-from afa.review.desk import Desk, GoneError
+from afa.review.desk import Desk, GoneError, NotYetError
 from afa.review.guard import Guard
 from afa.review.project import Project
 from afa.review.saving import StaleError
 from afa.review.tracked import Layer, Tracked
 
 _MOST_FRAMES = 4096  # whose points are sent at once
+_STATUS: dict[type[AfaError], int] = {GoneError: 404, StaleError: 409, NotYetError: 503}
 _Marks = Annotated[Any, PlainValidator(from_document)]
 
 
@@ -121,7 +122,7 @@ def _route(
         except OSError as error:
             return _refusal(f"{error.filename}: {error.strerror}" if error.filename else str(error), 422)
         except AfaError as error:
-            return _refusal(str(error), {GoneError: 404, StaleError: 409}.get(type(error), 422))
+            return _refusal(str(error), _STATUS.get(type(error), 422))
         if isinstance(found, bytes):
             return Response(found, media_type=media_type)
         return Response(json.dumps(found, allow_nan=False), media_type="application/json")

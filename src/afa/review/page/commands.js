@@ -14,6 +14,7 @@ export function commandsOf(page) {
   const names = layout.points.map(({ name }) => name);
   const marker = () => byId("marker").value.trim();
   let clicksMove = false;
+  let saving = null;
 
   async function go(frame) {
     page.work.player.pause();
@@ -90,6 +91,7 @@ export function commandsOf(page) {
   function anchors({ moves = false } = {}) {
     checkEditable({ anew: true });
     clicksMove = moves;
+    if (!Object.keys(page.work.points).length) stage.fit();
     Object.assign(page, { clicks: [], aim: null, chosen: null });
     say("");
     byId("stage").focus();
@@ -147,6 +149,7 @@ export function commandsOf(page) {
       byId("marker").focus();
       throw new Error("Give your name, at the bottom left. It is saved with the marks.");
     }
+    await saving; // or a key that repeats would find its own save to be somebody else's
     if (work.origin === "saved" && !work.unsaved) return true;
     const before = work.start?.marker;
     if (work.origin === "saved" && before && before !== marker()) {
@@ -154,7 +157,9 @@ export function commandsOf(page) {
       if (!(await ask(`${before} saved the present marks. Yours will replace them, and theirs will be kept under “Other marks”.${advice}`, { yes: "Replace them" }))) return false;
     }
     try {
-      await work.save(marker());
+      const saved = work.save(marker());
+      saving = saved.catch(() => {});
+      await saved;
     } catch (error) {
       await recover(work, error);
       return false;

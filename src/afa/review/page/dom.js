@@ -2,7 +2,19 @@
 
 export const byId = (id) => document.getElementById(id);
 export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
-export const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
+
+const colours = {};
+export const colour = (name) => (colours[name] ??= getComputedStyle(document.body).getPropertyValue(`--${name}`));
+
+/** An element's width and height, kept up to date. Asking the element itself would lay the page out each time. */
+export function sizeOf(element, resized) {
+  const size = [element.clientWidth, element.clientHeight];
+  new ResizeObserver(() => {
+    size.splice(0, 2, element.clientWidth, element.clientHeight);
+    resized();
+  }).observe(element);
+  return size;
+}
 
 function filled(made, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
@@ -20,8 +32,8 @@ export function write(id, text) {
 }
 
 /** A cleared canvas's context, in CSS pixels and as sharp as the screen. */
-export function cleared(canvas) {
-  const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * devicePixelRatio));
+export function cleared(canvas, size) {
+  const [width, height] = size.map((side) => Math.round(side * devicePixelRatio));
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   const pen = canvas.getContext("2d");
   pen.reset();

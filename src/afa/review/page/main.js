@@ -40,9 +40,7 @@ async function run(command, ...what) {
   if (command in anytime) return anytime[command]();
   if (!page.work?.ready) return;
   try {
-    const done = commands[command](...what);
-    redraw();
-    await done;
+    await commands[command](...what);
   } catch (error) {
     complain(error.message);
   }

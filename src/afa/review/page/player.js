@@ -1,9 +1,10 @@
 // Which frame is on show: stepping, playing, and fetching ahead.
 
 import * as api from "./api.js";
-import { byId, clamp } from "./dom.js";
+import { byId, clamp, say } from "./dom.js";
 
 const KEPT_PIXELS = 60e6;
+const NOT_YET = 503;
 const AHEAD = 4;
 const BEHIND = 10; // going back may mean decoding from a key frame, so it is begun sooner
 
@@ -57,13 +58,20 @@ export class Player {
 
   async #pursue() {
     try {
+      let waited = false;
+      const later = (error) => {
+        if (error.status !== NOT_YET) throw error;
+        waited = true;
+        if (!this.#closed) say(error.message);
+      };
       do {
         const frame = this.wanted;
-        const [picture] = await Promise.all([this.#fetch(frame), this.on.prepare(frame)]);
+        const [picture] = await Promise.all([this.#fetch(frame).catch(later), this.on.prepare(frame)]);
         if (this.#closed) return;
-        [this.frame, this.picture] = [frame, picture];
+        if (picture) [this.frame, this.picture] = [frame, picture];
         this.on.shown();
       } while (this.frame !== this.wanted);
+      if (waited) say("");
       this.#fetching ??= this.#fetchAhead().finally(() => (this.#fetching = null));
     } catch (error) {
       [this.wanted, this.playing] = [this.frame, false];

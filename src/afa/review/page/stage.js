@@ -1,7 +1,7 @@
 // The frame with its points and trails: drawing, zooming, panning and dragging.
 // Places are in the picture's pixels, and (0, 0) is the centre of the top-left one.
 
-import { byId, clamp, cleared, colour, placeIn, svg } from "./dom.js";
+import { byId, clamp, cleared, colour, placeIn, sizeOf, svg } from "./dom.js";
 
 const GRAB_PX = 12;
 const CLICK_PX = 3; // a press that moves less is a click
@@ -14,6 +14,7 @@ export class Stage {
   #ring = svg("circle", { class: "ring", r: 10 });
   #aim = svg("path", { class: "aim", d: "M-16 0H-4M4 0H16M0-16V-4M0 4V16" });
   #dots = new Map();
+  #size = sizeOf(this.#element, () => this.draw());
   #colours;
 
   /** `on` has choose(name), drag(name, place, gesture) and click(place). */
@@ -21,7 +22,6 @@ export class Stage {
     for (const { name, part } of layout) this.#dots.set(name, svg("circle", { class: part, r: 3.5, "data-point": name }));
     this.#colours = new Map(layout.map(({ name, part }) => [name, colour(part)]));
     byId("points").append(...this.#dots.values(), this.#ring, this.#aim);
-    new ResizeObserver(() => this.draw()).observe(this.#element);
     this.#element.addEventListener("pointerdown", (event) => this.#press(event, on));
     this.#element.addEventListener("pointermove", (event) => {
       this.#element.style.cursor = this.#nearest(placeIn(this.#element, event)) ? "pointer" : "";
@@ -41,15 +41,11 @@ export class Stage {
     return this.#scale;
   }
 
-  get #size() {
-    return [this.#element.clientWidth, this.#element.clientHeight];
-  }
-
   /** `scene` has picture, points, corrected, trail, chosen, aim and placing. */
   draw(scene = this.#scene) {
     this.#scene = scene;
     const { picture, points, corrected = {}, trail = [], chosen, aim, placing } = scene;
-    const pen = cleared(byId("picture"));
+    const pen = cleared(byId("picture"), this.#size);
     if (picture) {
       pen.imageSmoothingQuality = this.#scale < 1 ? "medium" : "low";
       pen.drawImage(picture, ...this.#toScreen([-0.5, -0.5]), picture.width * this.#scale, picture.height * this.#scale);
@@ -110,7 +106,11 @@ export class Stage {
 
   #put(element, place) {
     element.style.display = place ? "" : "none";
-    if (place) element.setAttribute("transform", `translate(${this.#toScreen(place)})`);
+    if (!place) return;
+    const [x, y] = this.#toScreen(place);
+    // A transform on each dot would cost more than the picture does.
+    if (element === this.#aim) element.setAttribute("transform", `translate(${x} ${y})`);
+    else [element.cx.baseVal.value, element.cy.baseVal.value] = [x, y];
   }
 
   #nearest([x, y]) {

@@ -1,6 +1,6 @@
 // Unit curves, events and the tracker's confidence against time. A click or a drag goes there.
 
-import { byId, clamp, cleared, colour, placeIn } from "./dom.js";
+import { byId, clamp, cleared, colour, placeIn, sizeOf } from "./dom.js";
 import { CONFIDENCE, FULL, MISSING, gradeColumn } from "./tracks.js";
 
 const GRADE_PX = 26;
@@ -11,6 +11,7 @@ const TALLEST_ROW_PX = 52;
 
 export class Timeline {
   #element = byId("timeline");
+  #size = sizeOf(this.#element, () => this.#draw());
   #scene = null;
   #view = [1, 1]; // the first and last frame in sight
   #frame = 1;
@@ -18,7 +19,6 @@ export class Timeline {
 
   constructor(units, go) {
     this.units = units;
-    new ResizeObserver(() => this.#draw()).observe(this.#element);
     byId("all-units").addEventListener("change", () => this.#draw());
     const follow = (event) => {
       if (this.#scene) go(Math.round(clamp(this.#frameAt(placeIn(this.#element, event)[0]), ...this.#view)));
@@ -64,7 +64,7 @@ export class Timeline {
   }
 
   get #framePx() {
-    return (this.#element.clientWidth - LABELS_PX) / (this.#view[1] - this.#view[0] + 1);
+    return (this.#size[0] - LABELS_PX) / (this.#view[1] - this.#view[0] + 1);
   }
 
   #x(frame) {
@@ -76,7 +76,7 @@ export class Timeline {
   }
 
   #putCursor() {
-    const pen = cleared(byId("cursor"));
+    const pen = cleared(byId("cursor"), this.#size);
     const last = this.#drawn.at(-1);
     if (!last) return;
     Object.assign(pen, { font: `${Math.min(11.5, last.height)}px system-ui`, textBaseline: "middle", textAlign: "right", fillStyle: colour("cursor") });
@@ -88,9 +88,9 @@ export class Timeline {
   }
 
   #draw() {
-    const pen = cleared(byId("curves"));
+    const pen = cleared(byId("curves"), this.#size);
     this.#drawn = [];
-    const { clientWidth: width, clientHeight: height } = this.#element;
+    const [width, height] = this.#size;
     if (!this.#scene || !width) return this.#putCursor();
     const { layer, flags } = this.#scene;
     const rows = layer ? this.#rows(layer) : [];
@@ -151,7 +151,7 @@ export class Timeline {
       return [line, name];
     });
     pen.fillStyle = colour("rule");
-    pen.fillRect(0, top + height, this.#element.clientWidth, 0.6);
+    pen.fillRect(0, top + height, this.#size[0], 0.6);
     for (const [line, name] of lines) {
       pen.lineWidth = name === "right" ? 2.6 : 1.2; // or an even face would hide it under the left
       pen.strokeStyle = colour(name);
@@ -160,12 +160,12 @@ export class Timeline {
   }
 
   #drawAxis(pen, bottom, flags) {
-    const least = Math.max(55 / this.#framePx, 1);
+    const least = Math.max(60 / this.#framePx, 1);
     const step = [1, 2, 5, 10].map((times) => times * 10 ** Math.floor(Math.log10(least))).find((round) => round >= least);
     const centred = (text, frame, y) => {
       const half = pen.measureText(text).width / 2;
       if (frame < this.#view[0] || frame > this.#view[1]) return;
-      pen.fillText(text, clamp(this.#x(frame), LABELS_PX + half, this.#element.clientWidth - half) - half, y);
+      pen.fillText(text, clamp(this.#x(frame), LABELS_PX + half, this.#size[0] - half) - half, y);
     };
     pen.fillStyle = colour("soft");
     for (let frame = Math.ceil(this.#view[0] / step) * step; frame <= this.#view[1]; frame += step) {

@@ -31,8 +31,9 @@ export function draw({ layout, work, stage, timeline, diagram, chosen, clicks, a
   byId("working").hidden = !work?.job;
   if (work?.share) byId("progress").value = work.share;
   else byId("progress").removeAttribute("value");
-  document.title = `${work?.unsaved ? "• " : ""}${work?.name ?? layout.title} – afa review`;
+  write("title", `${work?.unsaved ? "• " : ""}${work?.name ?? layout.title} – afa review`);
   if (work?.frame) drawTransport(work);
+  else write("count", "");
 }
 
 function drawTransport({ frame, count, player, layer }) {
