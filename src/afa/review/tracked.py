@@ -26,6 +26,12 @@ class Layer:
     automatic: Marks | None = None  # from which it started, unless a person's were given
     resting_frame: int | None = None
 
+    def graded_units(self) -> list[int]:
+        """A study's model lacks the units of which it had too few examples."""
+        if self.grades is None:
+            return []
+        return np.array(UNITS)[np.isfinite(self.grades).any(axis=(0, 1))].tolist()
+
 
 @dataclass(frozen=True)
 class Tracked:
@@ -54,7 +60,7 @@ class Tracked:
                 "label": layer.label,
                 "automatic": layer.automatic and as_document(layer.automatic),
                 "restingFrame": layer.resting_frame,
-                "graded": layer.grades is not None and bool(np.isfinite(layer.grades).any()),
+                "graded": layer.graded_units(),
                 "events": self._events(layer),
             }
             for layer in self.layers

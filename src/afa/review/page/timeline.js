@@ -103,7 +103,7 @@ export class Timeline {
     pen.font = "11.5px system-ui";
     pen.fillStyle = colour("soft");
     pen.fillText("Frame", 0, bottom + 9);
-    if (layer?.graded && rows.length === 1) pen.fillText("No unit reaches a trace.", 0, bottom + 34);
+    if (layer?.graded.length && rows.length === 1) pen.fillText("No unit reaches a trace.", 0, bottom + 34);
     pen.beginPath();
     pen.rect(LABELS_PX, 0, width, height);
     pen.clip();
@@ -120,7 +120,7 @@ export class Timeline {
       full: 5,
     }));
     const confidence = { label: "Confidence", events: [], curves: [[CONFIDENCE, "soft"]], extreme: Math.min, full: 1 };
-    return [confidence, ...rows.filter((row) => layer.graded && (row.events.length || byId("all-units").checked))];
+    return [confidence, ...rows.filter((row) => row.events.length || (layer.graded.length && byId("all-units").checked))];
   }
 
   #drawRow(pen, layer, { events, curves, extreme, top, height }) {

@@ -70,7 +70,14 @@ function drawLayers(work) {
   if (`${labels}` !== `${[...select.options].map(({ text }) => text)}`) select.replaceChildren(...labels.map((label) => html("option", {}, label)));
   select.selectedIndex = labels.indexOf(work?.layer?.label);
   select.hidden = labels.length < 2;
-  write("graded-by", work?.layer?.graded ? `Grades run from 0 to 5, by a model trained on ${work.tracks.gradedBy}.` : "");
+  write("graded-by", work?.layer ? grading(work) : "");
+}
+
+function grading({ layer, layout, tracks }) {
+  if (!layer.graded.length) return "No units are graded from these tracks.";
+  const lacking = layout.units.map(({ unit }) => unit).filter((unit) => !layer.graded.includes(unit));
+  const told = lacking.length ? `Not graded: AU ${lacking.join(", ")}. ` : "";
+  return `${told}Grades run from 0 to 5, by a model trained on ${tracks.gradedBy}.`;
 }
 
 /** The frames that have a letter above the curves. */
