@@ -2,8 +2,8 @@
 
 usage: tracker.py SHARED SCRATCH --peer-python PYTHON [--rounds N] [PART ...]
 SHARED holds tools/ and data/. PYTHON is an environment with mediapipe 0.10.21 and av. The parts are
-precision, speed, demanding, start-up, long and real; all run by default. It needs Linux and ffmpeg, and pins
-everything to one core.
+precision, speed, resolution, demanding, start-up, long and real; all run by default. It needs Linux and
+ffmpeg, and pins everything to one core.
 """
 
 import argparse
@@ -16,10 +16,11 @@ import tempfile
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 import pandas as pd
 
@@ -27,10 +28,11 @@ from afa.face.marking import points_on
 from afa.face.mesh import OUTER_CORNERS, find_faces, fit_mesh, refine_lids, square_around
 from afa.face.points import NAMES
 from afa.media.video import read_video
+from afa.motion.template.scene import Scene
 
 PEERS = ("lucas-kanade", "mediapipe", "mediapipe-refined")
-PARTS = ("precision", "speed", "demanding", "start-up", "long", "real")
-MINUTE = 1800  # frames
+PARTS = ("precision", "speed", "resolution", "demanding", "start-up", "long", "real")
+STREAM_FRAMES, MINUTE = 900, 1800  # frames
 H264 = ("-an", "-c:v", "libx264", "-preset", "veryfast", "-crf", "18")
 AFA = [sys.executable, "-c", "from afa.cli.main import main; main()"]
 # The same command, which also notes the CPU time as the tracker is given each frame and as it returns.
@@ -183,14 +185,29 @@ class Benchmark:
             )
         return pd.concat(rows)
 
-    def speed(self) -> None:
+    def enlarged(self) -> Path:
         for video in sorted((self.corpus("streams") / "videos").glob("*.mp4")):
-            enlarged = self.derived("1080p", "-i", video, "-s", "1410x1080", video=video.stem)
-        small = self.timed(self.corpus("streams"))
-        large = self.timed(enlarged)
+            corpus = self.derived("1080p", "-i", video, "-s", "1410x1080", video=video.stem)
+        return corpus
+
+    def speed(self) -> None:
+        small, large = self.timed(self.corpus("streams")), self.timed(self.enlarged())
         print(pd.DataFrame({"streams": small, "1080p": large}).round(2))
         growth = (large["afa code"] - large.decode) / (small["afa code"] - small.decode)
         print(f"Cost beyond decoding, 1080p over 490p: {growth:.2f}")
+
+    def resolution(self) -> None:
+        """The tracker alone at two sizes. They take turns every second of video, so that load cancels."""
+        corpora, spent = (self.corpus("streams"), self.enlarged()), np.zeros(2)
+        for video in sorted((corpora[0] / "videos").glob("*.mp4")):
+            runs = [(Scene(), read_video(corpus / "videos" / video.name)) for corpus in corpora]
+            for _ in range(STREAM_FRAMES // 30):
+                for at, (scene, frames) in enumerate(runs):
+                    for frame in islice(frames, 30):
+                        began = time.process_time()
+                        scene.advance(frame)
+                        spent[at] += time.process_time() - began
+        print(f"The tracker alone, 1080p over 490p: {spent[1] / spent[0]:.2f}")
 
     def demanding(self) -> None:
         """Real clips, enlarged, slowed or set side by side. The peer follows only one of the four faces."""
@@ -304,6 +321,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*")
     arguments = parser.parse_intermixed_args()
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    cv2.setNumThreads(1)
     sys.path.append(str(arguments.shared / "tools"))
     benchmark = Benchmark(arguments.shared, arguments.scratch, arguments.peer_python, arguments.rounds)
     for part in arguments.parts or PARTS:

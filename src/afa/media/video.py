@@ -22,7 +22,7 @@ from afa.media.endings import ends_abruptly
 MAX_MEGAPIXELS = 40  # above 8K
 _LIMIT = {"max_pixels": str(MAX_MEGAPIXELS * 10**6)}
 _LARGE_PIXELS = 2 * 10**6  # from 1080p, decoding costs more than all the rest
-_BURST_FRAMES, _BURST_PIXELS = 32, 12 * 10**6  # at most
+_BURST_FRAMES, _BURST_PIXELS = 32, 20 * 10**6  # at most
 _MOST_THREADS = 4  # each holds frames of its own
 _BREAKS = (av.FFmpegError, OSError, EOFError)
 _PLAIN_LUMA = {"yuv420p", "yuv422p", "yuv444p", "yuv411p", "nv12", "yuvj420p", "yuvj422p", "yuvj444p"}
