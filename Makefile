@@ -3,7 +3,7 @@ PYTHON ?= python3
 CORES ?= all
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: install study reference check-reference check-install test lint lock schema
+.PHONY: install model study reference check-reference check-install test lint lock schema
 
 install: .venv/installed
 
@@ -16,6 +16,10 @@ install: .venv/installed
 study: install
 	.venv/bin/snakemake --cores $(CORES) --quiet rules reason host
 	@echo "The report is report.html in the study's folder under results/"
+
+# Train the models in src/afa/model/ again, from the phantom.
+model: install
+	.venv/bin/python -m afa.study.shipping --cores $(CORES)
 
 # Rewrite results/reference/ from the default study, or fail if the two differ.
 reference check-reference: install

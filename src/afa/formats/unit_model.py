@@ -1,7 +1,8 @@
 """A unit model's folder: its weights, and what they were trained on."""
 
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,9 +11,10 @@ from afa.formats import stored
 from afa.motion.template.topology import VERTICES
 from afa.recognition.units.features import FEATURE_COUNT
 from afa.recognition.units.model import REGIONS, Network, UnitModel
+from afa.recognition.units.rest import RestFinder
 
 VERSION = 1
-WEIGHTS = "units.npz"
+WEIGHTS, REST_WEIGHTS = "units.npz", "rest.npz"
 SHIPPED = Path(__file__).parents[1] / "model"
 
 
@@ -22,13 +24,20 @@ class Provenance(NamedTuple):
 
 
 def save_model(folder: Path, model: UnitModel, provenance: Provenance) -> None:
+    _save(folder / WEIGHTS, "unit-model", model.networks, units=model.units, **provenance._asdict())
+
+
+def save_rest_finder(folder: Path, finder: RestFinder) -> None:
+    _save(folder / REST_WEIGHTS, "rest-finder", finder.networks)
+
+
+def _save(path: Path, kind: str, networks: dict[str, Network], **meta: Any) -> None:
     arrays = {
         f"{region}_{name}": weights
-        for region, network in model.networks.items()
+        for region, network in networks.items()
         for name, weights in network._asdict().items()
     }
-    described = {"units": model.units, "features": FEATURE_COUNT, **provenance._asdict()}
-    stored.save(folder / WEIGHTS, "unit-model", VERSION, arrays | {"vertices": VERTICES}, **described)
+    stored.save(path, kind, VERSION, arrays | {"vertices": VERTICES}, features=FEATURE_COUNT, **meta)
 
 
 def weights_file(path: Path) -> Path:
@@ -40,8 +49,18 @@ def weights_file(path: Path) -> Path:
 
 
 def load_model(folder: Path = SHIPPED) -> tuple[UnitModel, Provenance]:
-    path = weights_file(folder)
-    arrays, meta = stored.load(path, "unit-model", VERSION)
+    networks, meta = _load(weights_file(folder), "unit-model")
+    return UnitModel(tuple(meta["units"]), networks), Provenance(meta["trained_on"], meta["rendered"])
+
+
+@cache
+def load_rest_finder() -> RestFinder:
+    """The shipped one. It serves every unit model, since a study's codes do not teach it."""
+    return RestFinder(_load(SHIPPED / REST_WEIGHTS, "rest-finder")[0])
+
+
+def _load(path: Path, kind: str) -> tuple[dict[str, Network], dict[str, Any]]:
+    arrays, meta = stored.load(path, kind, VERSION)
     if meta["features"] != FEATURE_COUNT or not np.array_equal(arrays["vertices"], VERTICES):
         raise InputError(f"{path}: {meta['made_by']} measured faces in another way; train the model again")
     networks = {
@@ -49,4 +68,4 @@ def load_model(folder: Path = SHIPPED) -> tuple[UnitModel, Provenance]:
         for region in REGIONS
         if f"{region}_bias" in arrays
     }
-    return UnitModel(tuple(meta["units"]), networks), Provenance(meta["trained_on"], meta["rendered"])
+    return networks, meta

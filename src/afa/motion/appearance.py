@@ -5,7 +5,7 @@ import numpy as np
 
 from afa.arrays import FloatArray
 from afa.motion.template.fitting import Fit
-from afa.motion.template.topology import OPENING_TRIANGLES, PART_OF_NODE, TRIANGLES, nodes_at
+from afa.motion.template.topology import MEAN_NODES, OPENING_TRIANGLES, PART_OF_NODE, TRIANGLES, nodes_at
 
 # A patch is the triangles whose corners are all among these vertices of the right side, or their twins.
 PATCHES = {
@@ -45,6 +45,7 @@ _SHARES = (np.array([(u, v, 4 - u - v) for u in range(5) for v in range(5 - u)],
 _AVERAGING = (_MEMBERS / _MEMBERS.sum(axis=1, keepdims=True)).astype(np.float32)
 _ON_CHEEKS = np.tile([name in ("cheek", "nose_flank", "upper_fold") for name in PATCHES], 2)
 _EXPOSURE = (_ON_CHEEKS / _ON_CHEEKS.sum()).astype(np.float32)
+CENTRES = np.array([MEAN_NODES[nodes].mean(axis=0) for side in _NODES for nodes in side])
 PART_OF_PATCH = np.array([[np.bincount(PART_OF_NODE[nodes]).argmax() for nodes in side] for side in _NODES])
 
 

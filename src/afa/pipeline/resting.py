@@ -1,6 +1,8 @@
 """Choosing each face's resting frame, from its measurements."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,11 +11,14 @@ import numpy as np
 from afa.arrays import FloatArray
 from afa.errors import InputError
 from afa.formats.tracks import Measurements, Rows
+from afa.formats.unit_model import load_rest_finder
 from afa.motion.template.track import Rest, Track
 from afa.pipeline.measuring import measure
 from afa.recognition.units.features import describe
+from afa.recognition.units.rest import plain_action
 
-WELL_MEASURED = 0.8  # the least confidence of any part
+MOST_SAMPLED = 512  # frames of one face, evenly spread, among which its rest is looked for
+_ADVICE = "pass --neutral with a frame, a time, or a picture or clip of this person at rest"
 
 
 class Moment(NamedTuple):
@@ -31,7 +36,7 @@ class RestingFace(Rest):
 
 def resting_face(track: Track, looks: FloatArray, row: int, source: Path | None = None) -> RestingFace:
     rest = track.rest_at(row)
-    return RestingFace(rest.frame, rest.nodes, rest.points, describe(track, looks)[row], source)
+    return RestingFace(rest.frame, rest.nodes, rest.points, describe(track, looks)[row].copy(), source)
 
 
 def parse_moment(text: str | int) -> Moment:
@@ -54,36 +59,109 @@ def parse_moment(text: str | int) -> Moment:
 def choose_rests(
     measurements: Measurements, neutral: Moment | Path | None = None, face: int | None = None
 ) -> tuple[dict[int, RestingFace], list[str]]:
-    rests = {}
-    counts: dict[int, int] = {}
-    for rows in measurements.rows():
-        for id_, track, looks in measurements.faces_in(rows):
-            counts[id_] = counts.get(id_, 0) + len(looks)
-            good = np.flatnonzero(track.part_confidence.min(axis=1) >= WELL_MEASURED)
-            if id_ not in rests and good.size:
-                rests[id_] = resting_face(track, looks, good[0])
-    rests = {id_: rest for id_, rest in rests.items() if counts[id_] > 1}
+    """Each face at rest, by id, or `face` alone; and what the user should be told of the choice.
+
+    A file as `neutral` serves the face that is seen longest. A face that `neutral` does not show is searched
+    for its rest like any other, and has none if it was seen only once or never looks at rest.
+    """
+    counts = _sightings(measurements)
+    counts = counts if face is None else Counter({face: counts[face]})
+    rests, remarks = {}, {}
     if isinstance(neutral, Moment):
-        rows = _rows_at(measurements, neutral)
-        named = {id_: resting_face(t, looks, 0) for id_, t, looks in measurements.faces_in(rows)}
-        if not named:
-            raise InputError(f"{measurements.source}: no face is measured on the neutral frame")
-        rests |= named
-    elif neutral and counts:
-        with measure([neutral]) as other:
-            _, track, looks = next(other.faces_in(next(other.rows())))
-        id_ = max(counts, key=counts.__getitem__) if face is None else face
-        rests[id_] = resting_face(
-            Track(measurements.references[id_], track.frames, track.fitted, track.part_confidence),
-            looks,
-            0,
-            neutral,
-        )
-    return rests, [
-        f"{measurements.source}: face {i} is never seen at rest, so its units are empty; pass --neutral"
-        for i in counts
-        if i not in rests
+        rests = _rests_at(measurements, neutral)
+    elif neutral and counts.total():
+        ((chosen, _),) = counts.most_common(1)
+        track, looks = neutral_face(neutral)
+        # Another head's frame of reference would pass for movement.
+        track = replace(track, reference=measurements.references[chosen])
+        rests[chosen] = rest = resting_face(track, looks, 0, neutral)
+        remarks[chosen] = f"is compared with frame {rest.frame} of {neutral}"
+    for id_, rest in rests.items():
+        if action := plain_action(rest.description):
+            remarks[id_] = f"is compared with a neutral that does not look at rest: {action}"
+    for id_, sample in _samples(
+        measurements, {id_: n for id_, n in counts.items() if id_ not in rests}
+    ).items():
+        if counts[id_] == 1:
+            remarks[id_] = f"is in one picture only, so its units are empty; {_ADVICE}"
+            continue
+        rest = resting_face(*_most_at_rest(measurements, sample), 0)
+        if action := plain_action(rest.description):
+            remarks[id_] = f"never looks at rest ({action}), so its units are empty; {_ADVICE}"
+            continue
+        rests[id_] = rest
+        if neutral:
+            remarks[id_] = f"is not served by the neutral, and is compared with its own frame {rest.frame}"
+    several = len(measurements.references) > 1
+    notes = [
+        f"{measurements.source}: {f'face {id_}' if several else 'the face'} {remarks[id_]}"
+        for id_ in sorted(remarks.keys() & counts.keys())
     ]
+    return rests, notes
+
+
+def neutral_face(path: Path) -> tuple[Track, FloatArray]:
+    """The frame of a picture or clip on which its main face is most at rest, and its appearance there."""
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    return _neutral_face(path, status.st_ino, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=1)  # a batch has one neutral
+def _neutral_face(path: Path, *_version: int) -> tuple[Track, FloatArray]:
+    with measure([path]) as measured:
+        if not (counts := _sightings(measured)):
+            raise InputError(f"{path}: no face was found in this neutral picture or clip")
+        (sample,) = _samples(measured, dict(counts.most_common(1))).values()
+        return _most_at_rest(measured, sample)
+
+
+def _sightings(measurements: Measurements) -> Counter[int]:
+    counts = Counter[int]()
+    for rows in measurements.rows():
+        counts.update(rows["face"][rows["confidence"].any(axis=1)].tolist())
+    return counts
+
+
+def _samples(measurements: Measurements, counts: dict[int, int]) -> dict[int, Rows]:
+    """Some rows of each of these faces, from its first on. Those that show fewer parts than others are not."""
+    parts: dict[int, list[Rows]] = {face: [] for face, count in counts.items() if count}
+    passed = dict.fromkeys(parts, 0)
+    for rows in measurements.rows() if parts else ():
+        for face in parts.keys() & set(rows["face"].tolist()):
+            own, stride = rows[rows["face"] == face], -(-counts[face] // MOST_SAMPLED)
+            parts[face].append(own[-passed[face] % stride :: stride].copy())
+            passed[face] += len(own)
+    samples = {}
+    for face, pieces in parts.items():
+        rows = np.concatenate(pieces)
+        shown = np.count_nonzero(rows["confidence"], axis=1)
+        samples[face] = rows[shown == shown.max()]
+    return samples
+
+
+def _most_at_rest(measurements: Measurements, sample: Rows) -> tuple[Track, FloatArray]:
+    """The track and the appearance of one row of a face's sample."""
+    ((_, track, looks),) = measurements.faces_in(sample)
+    row = load_rest_finder().find(describe(track, looks), track.pose)
+    ((_, track, looks),) = measurements.faces_in(sample[[row]])
+    return track, looks
+
+
+def _rests_at(measurements: Measurements, moment: Moment) -> dict[int, RestingFace]:
+    rows = _rows_at(measurements, moment)
+    rests = {
+        face: resting_face(track, looks, 0)
+        for face, track, looks in measurements.faces_in(rows)
+        if track.part_confidence[0, :2].all()
+    }
+    if not rests:
+        raise InputError(
+            f"{measurements.source}: no face is measured on the neutral frame, {rows['frame'][0]}"
+        )
+    return rests
 
 
 def _rows_at(measurements: Measurements, moment: Moment) -> Rows:

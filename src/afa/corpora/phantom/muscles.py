@@ -107,7 +107,8 @@ _SEAMS: dict[str, dict[int, float]] = {
 }
 
 # A second manner of making some units, nearer to the tracks of the same 36 people: the lids move less, 7
-# draws the cheek inward, 9 lifts it further, the jaw parts the lips, and 24 rolls the lower lip in.
+# draws the cheek inward, 9 lifts it further, the jaw parts the lips, 23 is slighter, and 24 rolls the
+# lower lip in.
 _OTHER_PULLS = {
     1: {"brow_inner": (0, -15, 0, 0), "glabella": (0, -13, 0, 0), "brow_outer": (0, -4, 0, 0)},
     4: {"brow_inner": (-5, 5, 3, 0.8), "brow_outer": (-7, 5, 0, 0), "glabella": (0, 4, 2, 1.2)},
@@ -118,6 +119,8 @@ _OTHER_PULLS = {
         "cheek": (-1, -12, 3, 0), "fold": (-1, -22, 4, 0.6), "wing": (3, -17, 0, 0.9)},
     15: {"wing": (0, 5, 0, 0), "corner": (3, 13, -2, 0.6), "jowl": (4, 7, 0, 0), "upper_lip": (0, 4, 0, 0)},
     17: {"wing": (-1, -2, 0, 0), "philtrum": (0, -3, 0, 0), "corner": (1, -3, 0, 0)},
+    23: {"upper_lip": (0, 2, -1, 0.3), "upper_side": (-3, 2, -1, 0.3), "corner": (-4, 0, 1, 0),
+         "lower_side": (-2, 0, -1, 0.3), "lower_lip": (0, -1, -2, 0.3)},
     24: {"upper_lip": (0, 3, -1, 0.1), "corner": (-2, -4, 0, 0.1), "lower_side": (0, -11, -1, 0.1),
          "jowl": (1, -5, 0, 0), "boss": (0, -4, 0, 0)},
 }  # fmt: skip

@@ -139,7 +139,7 @@ def _performance(kind: str, index: int, frames: int, rng: Generator) -> tuple[se
     start, rise = frames * rng.uniform(0.08, 0.2), frames * rng.uniform(0.4, 0.6)
     actions = _expression(units - {45}, start, rise, frames, 1, rng, posed=kind == "displays")
     if 45 in units:  # a code describes the last frame, so the sequence ends inside the blink
-        actions.append(_action(45, 1, 1, frames - 4, 3, 1, 5))
+        actions.append(action_of(45, 1, 1, frames - 4, 3, 1, 5))
     return units, actions + _blinks(frames, rng)
 
 
@@ -168,7 +168,7 @@ def _with_parted_lips(units: set[int]) -> set[int]:
     return units | {25} if units & {16, 26, 27} else units
 
 
-def _action(unit: int, right: float, left: float, *timing: float) -> Action:
+def action_of(unit: int, right: float, left: float, *timing: float) -> Action:
     keys = ("right", "left", "start", "rise", "hold", "fall")
     return {"unit": unit} | {k: round(float(v), 3) for k, v in zip(keys, (right, left, *timing), strict=True)}
 
@@ -190,11 +190,11 @@ def _expression(
             peaks[rng.integers(2)] *= rng.uniform(0.8, 1)
         # The lips part first and close last, since nothing else can open them.
         lag = 0 if unit == 25 else rise * rng.uniform(0, 0.2)
-        actions.append(_action(unit, peaks[0], peaks[1], start + lag, rise, hold - 2 * lag, fall))
+        actions.append(action_of(unit, peaks[0], peaks[1], start + lag, rise, hold - 2 * lag, fall))
     idle = [unit for unit in UNITS if unit not in units and unit not in (16, 25, 26, 27, 45)]
     for at in rng.permutation(len(idle))[:2]:
         level = rng.uniform(0, 0.7 * TRACE)
-        actions.append(_action(idle[at], level, level, start, rise, hold, fall))
+        actions.append(action_of(idle[at], level, level, start, rise, hold, fall))
     return actions
 
 
@@ -203,7 +203,7 @@ def _blinks(frames: int, rng: Generator) -> list[Action]:
     actions = []
     start = 1 + rng.exponential(110)
     while start < frames - 11:
-        actions.append(_action(45, 1, 1, start, rng.uniform(2, 3), 1, rng.uniform(3, 6)))
+        actions.append(action_of(45, 1, 1, start, rng.uniform(2, 3), 1, rng.uniform(3, 6)))
         start += 12 + rng.exponential(110)
     return actions
 
@@ -220,7 +220,7 @@ def _speech(frames: int, rng: Generator) -> list[Action]:
             (26, rng.uniform(0.05, 0.8)),
             (shape, most * rng.random()),
         ):
-            actions.append(_action(unit, level, level, start, 0.5 * length, 0.1 * length, 0.6 * length))
+            actions.append(action_of(unit, level, level, start, 0.5 * length, 0.1 * length, 0.6 * length))
         start += length * (rng.uniform(0.7, 1.1) if rng.random() < 0.88 else 3)
     return actions
 

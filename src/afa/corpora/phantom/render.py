@@ -86,7 +86,7 @@ class Take:
         self._scale = size * (1 + 0.02 * timeline.drift(rng, frames, 1, period)[:, 0])
         centre = np.array([WIDTH / 2, HEIGHT / 2 - 0.7 * size]) + rng.uniform(-1, 1, 2) * (35, 12)
         self._centre = centre + 0.12 * size * timeline.drift(rng, frames, 2, period)
-        self._gaze = timeline.gaze(rng, frames)
+        self._gaze = timeline.gaze(rng, frames, script.get("glancing", 1))
         # The eyes stay partly on the camera as the head turns. An eyeball's radius is 0.37.
         self._gaze[:, 0] -= rng.random() * 0.37 * np.sin(np.radians(self._turn[:, 1]))
         self._exposure = rng.uniform(0.85, 1.08) * (1 + 0.05 * timeline.drift(rng, frames, 1, period)[:, 0])

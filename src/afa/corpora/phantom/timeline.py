@@ -39,7 +39,10 @@ def drift(rng: Generator, frames: int, channels: int, period: float) -> FloatArr
     return PchipInterpolator(period * np.arange(len(knots)), knots)(np.arange(frames))
 
 
-def gaze(rng: Generator, frames: int) -> FloatArray:
-    """How far the irises are from straight ahead, (frames, 2): fixations of about three seconds."""
-    fixation = np.cumsum(rng.random(frames) < 1 / 90)
-    return rng.normal(0, (0.03, 0.012), (fixation[-1] + 1, 2))[fixation]
+def gaze(rng: Generator, frames: int, glancing: float = 1) -> FloatArray:
+    """How far the irises are from straight ahead, (frames, 2).
+
+    Fixations last about three seconds. With more `glancing` they are shorter and lie further apart.
+    """
+    fixation = np.cumsum(rng.random(frames) < glancing**2.5 / 90)
+    return glancing * rng.normal(0, (0.03, 0.012), (fixation[-1] + 1, 2))[fixation]

@@ -41,11 +41,15 @@ def appearance(follower: Follower) -> FloatArray:
     return patches.appearance_of(follower.sighting.fit)
 
 
+def assembled(nodes: FloatArray, looks: FloatArray) -> FloatArray:
+    """Nodes (frames, nodes, 2) and appearance, or changes of both, in the order of the features."""
+    gaps = nodes[:, _BELOW, 1] - nodes[:, _ABOVE, 1]
+    return np.hstack([nodes.reshape(len(nodes), -1), looks, gaps], dtype=np.float32)
+
+
 def describe(track: Track, looks: FloatArray) -> FloatArray:
     """Each frame by itself, shape (frames, FEATURE_COUNT). `looks` has a row of `appearance` for each."""
-    nodes = track.still_nodes
-    gaps = nodes[:, _BELOW, 1] - nodes[:, _ABOVE, 1]
-    described = np.hstack([nodes.reshape(len(nodes), -1), looks, gaps], dtype=np.float32)
+    described = assembled(track.still_nodes, looks)
     described[track.part_confidence[:, PART_OF_FEATURE] <= 0] = np.nan
     return described
 
@@ -64,3 +68,7 @@ def features(track: Track, looks: FloatArray) -> FloatArray:
 def mirrored(features: FloatArray) -> FloatArray:
     """The features of the face's mirror image."""
     return features[..., _TWIN] * _SIGN
+
+
+def nodes_of(described: FloatArray) -> FloatArray:
+    return described[..., _NODES].reshape(*described.shape[:-1], NODE_COUNT, 2)

@@ -3,6 +3,7 @@
 The left side is the right side of the mirror image, so the model has no bias to either.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -67,6 +68,16 @@ class UnitModel:
         grades[..., column(45)] = grades[..., column(43)]
         grades[..., [unit not in self.units for unit in UNITS]] = np.nan
         return np.clip(grades, 0, MAXIMUM)
+
+    def scaled(self, gains: Mapping[int, float]) -> "UnitModel":
+        """The model whose grades of some units are so many times higher."""
+        networks = {}
+        for name, network in self.networks.items():
+            own = np.array([gains.get(unit, 1) for unit in REGIONS[name].units], np.float32)
+            networks[name] = network._replace(
+                output=own * network.output, direct=own * network.direct, bias=own * network.bias
+            )
+        return UnitModel(self.units, networks)
 
     def _right_side(self, features: FloatArray) -> FloatArray:
         grades = np.full((len(features), len(UNITS)), np.nan, np.float32)
