@@ -11,6 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import PIL.Image
 import pytest
 
 from afa.cli import job
@@ -136,6 +137,13 @@ def test_an_input_that_goes_bad_loses_its_outputs_but_one_that_is_absent_does_no
 def test_a_mistyped_path_costs_nothing(again, out, option):
     before = dates(out)
     assert "nowhere" in str(again(option, "nowhere").exception)
+    assert (dates(out), summarised(out)) == (before, ["a", "b"])
+
+
+def test_a_neutral_picture_without_a_face_costs_nothing(again, out, tmp_path):
+    PIL.Image.new("L", (64, 64)).save(tmp_path / "blank.png")
+    before = dates(out)
+    assert "no face" in str(again("--neutral", tmp_path / "blank.png").exception)
     assert (dates(out), summarised(out)) == (before, ["a", "b"])
 
 

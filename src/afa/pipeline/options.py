@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from afa.errors import InputError
+from afa.pipeline.coding import one_thread
 from afa.pipeline.recordings import Recording
-from afa.pipeline.resting import Moment, parse_moment
+from afa.pipeline.resting import Moment, neutral_face, parse_moment
 
 
 def parse_neutral(given: int | float | str | os.PathLike[str] | None) -> Moment | Path | None:
@@ -31,7 +32,9 @@ def check_options(recordings: Sequence[Recording], neutral: Moment | Path | None
             "one file of marks fits one recording; for several, name a folder of STEM.json files"
         )
 
-
-# N    if isinstance(neutral, Path):
-# N        with one_thread():
-# N            neutral_face(neutral)
+    # N    if isinstance(neutral, Path):
+    # N        with one_thread():
+    # N            neutral_face(neutral)
+    if isinstance(neutral, Path):
+        with one_thread():
+            neutral_face(neutral)
