@@ -41,8 +41,8 @@ def points_on(mesh: FloatArray) -> FloatArray:
     return points
 
 
-def mark_face(rgb: Image, mesh: FloatArray) -> FloatArray:
-    """The 40 points of a face that has been found.
+def mark_face(rgb: Image, mesh: FloatArray, refined: FloatArray | None = None) -> FloatArray:
+    """The 40 points of a face that has been found. `refined` is its `refine_lids`, if that is at hand.
 
     The picture and its mirror image are both marked: the networks lean to one side, and err less on average.
     """
@@ -50,7 +50,7 @@ def mark_face(rgb: Image, mesh: FloatArray) -> FloatArray:
     flipped_mesh[list(OUTER_CORNERS)] = flipped_mesh[list(OUTER_CORNERS[::-1])]
     flipped_mesh, _ = fit_mesh(flipped, square_around(flipped_mesh))
     other_view = _flip(points_on(refine_lids(flipped, flipped_mesh)), rgb)[MIRRORED]
-    return (points_on(refine_lids(rgb, mesh)) + other_view) / 2
+    return (points_on(refine_lids(rgb, mesh) if refined is None else refined) + other_view) / 2
 
 
 def _flip(points: FloatArray, picture: Image) -> FloatArray:

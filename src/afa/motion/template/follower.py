@@ -47,7 +47,8 @@ class Follower:
         self._guarded, self.marked = mesh is not None, marks is not None
         if marks is None:
             assert mesh is not None
-            shape, marks = nodes_on(refine_lids(frame.rgb(), mesh)), mark_face(frame.rgb(), mesh)
+            refined = refine_lids(frame.rgb(), mesh)
+            shape, marks = nodes_on(refined), mark_face(frame.rgb(), mesh, refined)
         else:
             shape = shape_for_marks(marks, mesh)
         self._lids_are_marked, self._blinking_until = self.marked, 0
