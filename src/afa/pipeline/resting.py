@@ -1,6 +1,7 @@
 """Choosing each face's resting frame, from its measurements."""
 
 from collections import Counter
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -12,13 +13,17 @@ from afa.arrays import FloatArray
 from afa.errors import InputError
 from afa.formats.tracks import Measurements, Rows
 from afa.formats.unit_model import load_rest_finder
+from afa.media.frames import Frame, read_frames
+from afa.media.pictures import is_picture
 from afa.motion.template.track import Rest, Track
+from afa.pipeline.bridging import bridge
 from afa.pipeline.measuring import measure
 from afa.recognition.units.features import describe
 from afa.recognition.units.rest import plain_action
 
 MOST_SAMPLED = 512  # frames of one face, evenly spread, among which its rest is looked for
 _ADVICE = "pass --neutral with a frame, a time, or a picture or clip of this person at rest"
+_ADVICE_FOR_PICTURES = "pass --neutral with a picture or clip of this person at rest"
 
 
 class Moment(NamedTuple):
@@ -69,21 +74,13 @@ def choose_rests(
     rests, remarks = {}, {}
     if isinstance(neutral, Moment):
         rests = _rests_at(measurements, neutral)
+        remarks = {id_: _doubt(rest) for id_, rest in rests.items()}
     elif neutral and counts.total():
-        ((chosen, _),) = counts.most_common(1)
-        track, looks = neutral_face(neutral)
-        # Another head's frame of reference would pass for movement.
-        track = replace(track, reference=measurements.references[chosen])
-        rests[chosen] = rest = resting_face(track, looks, 0, neutral)
-        remarks[chosen] = f"is compared with frame {rest.frame} of {neutral}"
-    for id_, rest in rests.items():
-        if action := plain_action(rest.description):
-            remarks[id_] = f"is compared with a neutral that does not look at rest: {action}"
-    for id_, sample in _samples(
-        measurements, {id_: n for id_, n in counts.items() if id_ not in rests}
-    ).items():
+        ((id_, _),) = counts.most_common(1)
+        rests[id_], remarks[id_] = _borrowed(measurements, id_, neutral)
+    for id_, sample in _samples(measurements, {i: n for i, n in counts.items() if i not in rests}).items():
         if counts[id_] == 1:
-            remarks[id_] = f"is in one picture only, so its units are empty; {_ADVICE}"
+            remarks[id_] = f"is in one picture only, so its units are empty; {_ADVICE_FOR_PICTURES}"
             continue
         rest = resting_face(*_most_at_rest(measurements, sample), 0)
         if action := plain_action(rest.description):
@@ -95,27 +92,69 @@ def choose_rests(
     several = len(measurements.references) > 1
     notes = [
         f"{measurements.source}: {f'face {id_}' if several else 'the face'} {remarks[id_]}"
-        for id_ in sorted(remarks.keys() & counts.keys())
+        for id_ in sorted(counts)
+        if remarks.get(id_)
     ]
     return rests, notes
 
 
-def neutral_face(path: Path) -> tuple[Track, FloatArray]:
-    """The frame of a picture or clip on which its main face is most at rest, and its appearance there."""
+def _doubt(rest: RestingFace) -> str:
+    action = plain_action(rest.description)
+    return action and f"is compared with a neutral that does not look at rest ({action})"
+
+
+def _borrowed(measurements: Measurements, face: int, path: Path) -> tuple[RestingFace, str]:
+    """A face's rest from another file, and a remark."""
+    frame, track, looks = neutral_face(path)
+    # Another head's frame of reference would pass for movement.
+    rough = resting_face(replace(track, reference=measurements.references[face]), looks, 0, path)
+    remark = _doubt(rough) or f"is compared with {path}" + (
+        "" if is_picture(path) else f", frame {rough.frame}"
+    )
+
+    # The bridge ends on an early frame, which is quickly read. Of several pictures, the source is the first.
+    source = Path(measurements.source)
+    early = next(own for rows in measurements.rows() if len(own := rows[rows["face"] == face]))
+    early = _best_shown(early[early["frame"] == 1] if is_picture(source) else early)
+    if len(early) and source.is_file():
+        own, own_looks = _most_at_rest(measurements, early)
+        end = _frame_of(source, own), own.fitted[0]
+        if bridged := bridge((frame, track.fitted[0]), end):
+            near = resting_face(own, own_looks, 0)
+            there, here = (resting_face(*bridged, row) for row in (0, 1))
+            moved = {
+                name: getattr(near, name) + getattr(there, name) - getattr(here, name)
+                for name in ("nodes", "points", "description")
+            }
+            filled = {
+                name: np.where(np.isnan(fine), getattr(rough, name), fine) for name, fine in moved.items()
+            }
+            return RestingFace(rough.frame, **filled, source=path), remark
+    return rough, f"{remark}, but only roughly, since it could not be tracked from there to the recording"
+
+
+def neutral_face(path: Path) -> tuple[Frame, Track, FloatArray]:
+    """The frame of a picture or clip on which its main face is most at rest, its track and its appearance."""
     try:
         status = path.stat()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    return _neutral_face(path, status.st_ino, status.st_mtime_ns)
+    return _neutral_face(path, status.st_ino, status.st_size, status.st_mtime_ns)
 
 
 @lru_cache(maxsize=1)  # a batch has one neutral
-def _neutral_face(path: Path, *_version: int) -> tuple[Track, FloatArray]:
+def _neutral_face(path: Path, *_version: int) -> tuple[Frame, Track, FloatArray]:
     with measure([path]) as measured:
         if not (counts := _sightings(measured)):
             raise InputError(f"{path}: no face was found in this neutral picture or clip")
         (sample,) = _samples(measured, dict(counts.most_common(1))).values()
-        return _most_at_rest(measured, sample)
+        track, looks = _most_at_rest(measured, sample)
+    return _frame_of(path, track), track, looks
+
+
+def _frame_of(path: Path, track: Track) -> Frame:
+    with closing(read_frames([path], int(track.frames[0]))) as frames:
+        return next(frames)
 
 
 def _sightings(measurements: Measurements) -> Counter[int]:
@@ -126,7 +165,7 @@ def _sightings(measurements: Measurements) -> Counter[int]:
 
 
 def _samples(measurements: Measurements, counts: dict[int, int]) -> dict[int, Rows]:
-    """Some rows of each of these faces, from its first on. Those that show fewer parts than others are not."""
+    """Some rows of each of these faces, evenly spread from its first on."""
     parts: dict[int, list[Rows]] = {face: [] for face, count in counts.items() if count}
     passed = dict.fromkeys(parts, 0)
     for rows in measurements.rows() if parts else ():
@@ -134,12 +173,13 @@ def _samples(measurements: Measurements, counts: dict[int, int]) -> dict[int, Ro
             own, stride = rows[rows["face"] == face], -(-counts[face] // MOST_SAMPLED)
             parts[face].append(own[-passed[face] % stride :: stride].copy())
             passed[face] += len(own)
-    samples = {}
-    for face, pieces in parts.items():
-        rows = np.concatenate(pieces)
-        shown = np.count_nonzero(rows["confidence"], axis=1)
-        samples[face] = rows[shown == shown.max()]
-    return samples
+    return {face: _best_shown(np.concatenate(pieces)) for face, pieces in parts.items()}
+
+
+def _best_shown(rows: Rows) -> Rows:
+    """Those on which the fewest parts of the face are hidden."""
+    shown = np.count_nonzero(rows["confidence"], axis=1)
+    return rows[shown == shown.max(initial=0)]
 
 
 def _most_at_rest(measurements: Measurements, sample: Rows) -> tuple[Track, FloatArray]:

@@ -36,12 +36,12 @@ from afa.recognition.units.training import Schedule, fit_network, train
 PEOPLE = 300
 SCHEDULE = Schedule(steps=5000, batch=256, width=64, noise=0.07, decay=0.4)
 COPIES = 5  # of each frame, each disturbed in its own way
-SMILE_POWER = 0.8  # on real faces a plain smile moves the corners less than a rendered trace does
-MOST_GAIN = 1.5
+MOST_GAIN = 1.5  # more would raise false alarms on real faces
 PAIRS = 100_000  # of frames, for finding rest
 BUILD_SD_PX = 1.5  # how much more real faces differ than drawn ones
-# People let the jaw hang behind closed lips, and beside such a frame true rest looks like these units.
-_DOUBTFUL, _DOUBT = (14, 15, 17, 23, 24), 0.35
+# People let the jaw hang behind closed lips, and beside such a frame true rest looks like 14 to 24.
+# Beside pressed lips, it looks parted.
+_CREDENCE = dict.fromkeys((14, 15, 17, 23, 24), 0.4) | {25: 0.65, 26: 0.65}
 
 _Followed = tuple[Track, FloatArray]
 
@@ -106,17 +106,25 @@ def train_units(lesson: Lesson, schedule: Schedule = SCHEDULE) -> UnitModel:
     grades = grades_of_levels(MUSCLES, *lesson.levels.swapaxes(0, 1))
     smile, dimple = grades[..., column(12)], grades[..., column(14)]
     dimple[smile > dimple] = 0  # real smiles tuck their corners in
-    smile[:] = MAXIMUM * (smile / MAXIMUM) ** SMILE_POWER
     features = np.vstack([disturbed(lesson.features, rng) for _ in range(COPIES)])
     model = train(features, np.tile(grades, (COPIES, 1, 1)), schedule)
+    found = np.nan_to_num(model.grade(lesson.features))
+    # The jaw and the lids are decided between rivals, and `settle` knows their scale.
+    return model.scaled({u: _gain(found[..., at], grades[..., at]) for at, u in enumerate(UNITS) if u < 26})
 
-    # A unit that is hard to see is graded too low on the whole, and its traces would all be missed.
-    found = model.grade(lesson.features)
-    present = (grades >= TRACE) & np.isfinite(found)
-    gains = (grades.sum(axis=(0, 1), where=present) / found.sum(axis=(0, 1), where=present)).clip(
-        1, MOST_GAIN
+
+def _gain(found: FloatArray, true: FloatArray) -> float:
+    """A unit that is hard to see is graded too low, and its traces would all be missed.
+
+    This lies between the gain that makes faint actions right on average, and the one that finds the unit
+    as often as it occurs.
+    """
+    faint = (true >= TRACE) & (true < MAXIMUM / 2)
+    unbiased, as_often = (
+        true[faint].sum() / found[faint].sum(),
+        TRACE / np.quantile(found, np.mean(true < TRACE)),
     )
-    return model.scaled({unit: gain for unit, gain in zip(UNITS, gains, strict=True) if unit < 43})
+    return min(float(np.sqrt(unbiased * as_often)), MOST_GAIN)
 
 
 def train_rest_finder(lesson: Lesson, schedule: Schedule = SCHEDULE) -> RestFinder:
@@ -129,7 +137,7 @@ def train_rest_finder(lesson: Lesson, schedule: Schedule = SCHEDULE) -> RestFind
     differences = disturbed(own - other, rng)
     differences[::2] = mirrored(differences[::2])
     more = -MAXIMUM * np.diff(efforts * lesson.levels.max(axis=1)[pairs], axis=0)[0].clip(max=0)
-    more[:, np.isin(MUSCLES, _DOUBTFUL)] *= _DOUBT
+    more *= [_CREDENCE.get(muscle, 1) for muscle in MUSCLES]
     upper = np.isin(MUSCLES, (*REGIONS["upper"].units, 45))
     networks = {}
     for name, muscles in (("upper", upper), ("lower", ~upper)):

@@ -10,11 +10,12 @@ from numpy.random import Generator
 from afa.arrays import FloatArray
 from afa.motion import appearance
 from afa.motion.template.topology import MEAN_NODES
-from afa.recognition.units.features import IS_APPEARANCE, assembled
+from afa.recognition.units.features import IS_APPEARANCE, assembled, nodes_of
 
 # In pixels of the standard face, across and down, for a frame that is disturbed as much as the mean.
 BROAD_PX, FINE_PX = (0.9, 1.6), 0.35
 GLANCE = 4
+MANNER = (0.25, 0.15)  # SDs of the share by which a movement is longer, and of its angle
 LOOKS = 0.16  # in the log of a patch's qualities
 CONTRAST = 0.45  # SD of the log of how strongly an action shows in them
 
@@ -46,4 +47,8 @@ def disturbed(features: FloatArray, rng: Generator) -> FloatArray:
     light, focus = smooth(appearance.CENTRES, 40, 3) * (0.5, 0.7, 0.7), normal(1, 1) * (0, 1, 1)
     looks = LOOKS * (light + focus + normal(*light.shape[1:]) * _OWN)
     size = rng.exponential(1, (count, 1)).clip(0, 3).astype(np.float32)
-    return features + size * assembled(nodes, looks.reshape(count, -1))
+    # Nobody's skin follows a muscle quite as the phantom's does: each movement is stretched and turned.
+    moved = np.nan_to_num(nodes_of(features))
+    stretch, turn = np.split(smooth(MEAN_NODES, 30, 2) * np.float32(MANNER), 2, axis=2)
+    nodes = size[..., None] * nodes + stretch * moved + turn * moved[..., ::-1] * (1, -1)
+    return features + assembled(nodes, size * looks.reshape(count, -1))

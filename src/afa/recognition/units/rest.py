@@ -17,12 +17,15 @@ from afa.recognition.units.model import REGIONS, Network
 
 KINDS = 24  # of frame, into which a recording is sorted
 # Where the networks are unsure, these decide. They are in grades of action.
-RARITY = 0.8  # of a region's look that never recurs
-ALIKE = 1.5  # frames that differ by less are partly the same look
-FIRST_FRAME, SHORT_FRAMES = 1.2, 60  # a short clip is usually cut to start at rest
+# A short clip is usually cut to start at rest, and a long recording usually spends much time there.
+LENGTHS = (30, 500)  # in frames; the next two go from their first value to their second between these
+FIRST_FRAME = (1.6, 0.3)
+RARITY = (0.3, 0.85)  # for each e-fold that a region's look is rarer
+RARE, ALIKE = 0.1, 1.5  # no share of the frames counts as rarer; frames nearer than this are partly one look
 PER_RADIAN = 3.0  # from the head's usual pose
 PER_BLUR = 8.0  # a blurred frame has no furrows, whatever it does
 PER_RAISED_PX, LOWERED_PX = 0.5, 4.5  # brows rise much further than they fall
+PER_SMILING_PX, FRIENDLY_PX = 0.3, 2.5  # nine resting mouths in ten are narrower
 # Beyond the resting faces of 36 real people, whose spans these are compared with (docs/validity.md).
 SMILING_PX, OPEN_PX, SHUT_PX = 10.5, 12.0, -8.5
 
@@ -59,17 +62,22 @@ def build(described: FloatArray, region: str) -> dict[str, FloatArray]:
     return {name: own[name] - mean for name, mean in _MEAN_SPANS[region].items()}
 
 
+def _smile_px(described: FloatArray) -> FloatArray:
+    """How much wider and higher the mouth is than the mean resting face's, and a little for its teeth."""
+    mouth = build(described, "lower")
+    return mouth["half_mouth"] - mouth["corner_drop"] / 3 + mouth["parting"].clip(0, 6) / 2
+
+
 def plain_action(described: FloatArray) -> str:
     """What one frame does that no resting face's build explains, or nothing.
 
     Brows and furrows never count: they differ more between people than an action moves them.
     """
-    eyes, mouth = build(described, "upper"), build(described, "lower")
-    if mouth["half_mouth"] - mouth["corner_drop"] / 3 + mouth["parting"].clip(0, 6) / 2 > SMILING_PX:
+    if _smile_px(described) > SMILING_PX:
         return "it smiles"
-    if mouth["parting"] > OPEN_PX:
+    if build(described, "lower")["parting"] > OPEN_PX:
         return "its mouth is open"
-    return "its eyes are closed" if eyes["eye"] < SHUT_PX else ""
+    return "its eyes are closed" if build(described, "upper")["eye"] < SHUT_PX else ""
 
 
 @dataclass(frozen=True)
@@ -83,18 +91,20 @@ class RestFinder:
         typical, shares = _kinds(moved * _WEIGHTS)
         rows = np.r_[0, typical]
         cost = PER_RADIAN * np.linalg.norm((poses[rows] - np.median(poses, axis=0))[:, :2], axis=1)
+        first, rarity = (np.interp(len(described), LENGTHS, values) for values in (FIRST_FRAME, RARITY))
+        blurred = PER_BLUR * _blur(moved)[rows]
+        smiling = np.fmax(_smile_px(described[rows]) - FRIENDLY_PX, 0)
+        suspect = {
+            "upper": blurred + PER_RAISED_PX * _raised(moved[rows]),
+            "lower": blurred + PER_SMILING_PX * smiling,
+        }
         for region in self.networks:
             more = self._more(described[rows], region)
             # What is claimed in both directions is doubt, and cancels.
-            cost += (more - more.T).max(axis=1)
-            cost += RARITY * np.minimum((more + more.T)[:, 1:] / ALIKE, 1) @ shares
-        brows = build(moved[rows], "upper")
-        height = (brows["inner_brow"] + brows["middle_brow"] + brows["outer_brow"]) / 3
-        cost += PER_RAISED_PX * (height - height.min() - LOWERED_PX).clip(0)
-        lines = moved[:, IS_APPEARANCE].reshape(len(moved), -1, len(appearance.QUALITIES))[..., 1:]
-        sharpness = np.quantile(lines - np.median(lines, axis=0), 0.75, axis=(1, 2))
-        cost += PER_BLUR * (-sharpness[rows]).clip(0)
-        cost[0] -= FIRST_FRAME * min(SHORT_FRAMES / len(described), 1) ** 0.5
+            cost += (more - more.T + suspect[region][:, None] - suspect[region]).max(axis=1)
+            alike = (1 - (more + more.T)[:, 1:] / ALIKE).clip(0) @ shares
+            cost -= rarity * np.log(alike + RARE)
+        cost[0] -= first
         return int(rows[cost.argmin()])
 
     def _more(self, described: FloatArray, region: str) -> FloatArray:
@@ -108,6 +118,19 @@ class RestFinder:
             inputs[np.isnan(inputs)] = 0
             more += network.outputs(inputs, network.activations(inputs))[:, 0] / 2
         return more.clip(0).reshape(count, count)
+
+
+def _raised(moved: FloatArray) -> FloatArray:
+    """How much higher the brows are than a frown could leave them, in pixels."""
+    brows = spans(nodes_of(moved), "upper")
+    height = (brows["inner_brow"] + brows["middle_brow"] + brows["outer_brow"]) / 3
+    return (height - height.min() - LOWERED_PX).clip(0)
+
+
+def _blur(moved: FloatArray) -> FloatArray:
+    """By how much nearly all lines are fainter than usual. An action changes only some."""
+    lines = moved[:, IS_APPEARANCE].reshape(len(moved), -1, len(appearance.QUALITIES))[..., 1:]
+    return np.quantile(np.median(lines, axis=0) - lines, 0.25, axis=(1, 2)).clip(0)
 
 
 def _kinds(frames: FloatArray) -> tuple[IntArray, FloatArray]:
