@@ -149,8 +149,8 @@ def code(
         faults += [fault] * bool(fault)
     if not coded:
         raise InputError("\n".join(faults[:5]) or "no recording is named")
-    # Which frame of a neutral file was taken is no cause for a warning.
-    unusual = [note for note in notes if not note.endswith(f" of {options['neutral']}")]
+    # That the neutral file was used is no cause for a warning.
+    unusual = [note for note in notes if not note.endswith(f" {options['neutral']}")]
     for messages in filter(None, (faults, unusual)):
         more = [f"and {len(messages) - 5} more, which the result lists"] * (len(messages) > 5)
         warnings.warn("\n".join(messages[:5] + more), stacklevel=2)

@@ -108,6 +108,7 @@ def test_a_folder_in_python_is_a_batch(brief, smile, place, tmp_path, table):
     assert (batch.summary.recording.tolist(), batch.complete) == (["a", "b"], False)
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_a_resting_picture_serves_a_photograph_and_frames_fed_one_at_a_time(run, tmp_path):
     pictures = take(1)[0]
     for name, picture in (("rest", pictures[0]), ("apex", pictures[-1])):
@@ -119,6 +120,7 @@ def test_a_resting_picture_serves_a_photograph_and_frames_fed_one_at_a_time(run,
     assert pd.read_csv(tmp_path / "out/apex.csv").AU12_c.tolist() == [1]
     assert "of rest.png" in (tmp_path / "out/apex.html").read_text(encoding="utf-8")
 
+    assert afa.code(tmp_path / "apex.png", neutral=tmp_path / "rest.png").frames.AU12_c.tolist() == [1]
     live = afa.Live(str(tmp_path / "rest.png"))
     rows = [live.code(picture, at / 25) for at, picture in enumerate(pictures)]
     assert [(row["frame"], row["AU12_c"]) for row in (rows[0], rows[-1])] == [(1, 0), (len(pictures), 1)]
