@@ -14,7 +14,7 @@ install: .venv/installed
 	touch $@
 
 study: install
-	.venv/bin/snakemake --cores $(CORES) --quiet rules reason host
+	.venv/bin/snakemake --cores $(CORES) --quiet rules reason host progress
 	@echo "The report is report.html in the study's folder under results/"
 
 # Train the models in src/afa/model/ again, from the phantom.

@@ -4,7 +4,7 @@ vars:
 
 stages:
   study:
-    cmd: snakemake --cores all --quiet rules reason host
+    cmd: snakemake --cores all --quiet rules reason host progress
     deps:
       - Snakefile
       - config/published.yaml

@@ -5,12 +5,13 @@ a few workers that stay; as threads they would queue for the interpreter's lock.
 """
 
 import importlib
+import itertools
 import multiprocessing
 import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from contextlib import contextmanager
 
@@ -21,10 +22,12 @@ from threadpoolctl import threadpool_limits
 
 from afa.errors import AfaError
 from afa.face import networks
+from afa.processes import end_after, end_with_parent
 from afa.study.folder import FAILURE, LOCK, TETHERED, claim
 from afa.study.jobs import Job, Study
 
 _importing = threading.Lock()  # SciPy's circular imports fail if two threads meet in them
+_finished = itertools.count(1)
 _lock: FileLock | None = None
 _workers: ProcessPoolExecutor | None = None
 
@@ -51,7 +54,7 @@ def begin(study: Study, cores: int) -> None:
     except Timeout:
         raise AfaError(f"another study is running in {study.folder.resolve()}") from None
     if TETHERED in os.environ:
-        _end_after(lambda: os.read(0, 1))
+        end_after(lambda: os.read(0, 1))
     if study.needs_networks:
         networks.fetch()
     if cores > 1:
@@ -61,11 +64,14 @@ def begin(study: Study, cores: int) -> None:
 def run(study: Study, job: Job) -> None:
     with plain_errors(study):
         if _workers is None or job.rule == "shard":
-            return _step(study, job)
-        try:
-            return _workers.submit(_step, study.of(job), job).result()
-        except BrokenProcessPool:
-            raise AfaError(f"a process was stopped, or ran out of memory, during {job.output}") from None
+            _step(study, job)
+        else:
+            try:
+                _workers.submit(_step, study.of(job), job).result()
+            except BrokenProcessPool:
+                raise AfaError(f"a process was stopped, or ran out of memory, during {job.output}") from None
+    if (done := next(_finished)) % 100 == 0:  # for when Snakemake's five lines a job are turned off
+        print(f"{done} jobs done", file=sys.stderr)
 
 
 def _step(study: Study, job: Job) -> None:
@@ -83,13 +89,4 @@ def _start_worker() -> None:
     """It ends at once on Ctrl-C, and when Snakemake is killed."""
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    if parent := multiprocessing.parent_process():
-        _end_after(parent.join)
-
-
-def _end_after(waiting: Callable[[], object]) -> None:
-    def watch() -> None:
-        waiting()
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+    end_with_parent()

@@ -1,9 +1,9 @@
 """Decoding a video into upright frames with their own times."""
 
 import math
-import multiprocessing
 from collections import defaultdict, deque
 from collections.abc import Generator, Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -29,6 +29,8 @@ _PLAIN_LUMA = {"yuv420p", "yuv422p", "yuv444p", "yuv411p", "nv12", "yuvj420p", "
 _TO_FULL_RANGE = np.clip(np.round((np.arange(256) - 16) * 255 / 219), 0, 255).astype(np.uint8)
 _ANTICLOCKWISE = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
 _FIELD_BLEND = np.array([[0.25], [0.5], [0.25]])  # the mean of both fields, with no comb
+
+decoding_threads = ContextVar("decoding_threads", default=1)  # that a large video may use
 
 
 class TruncatedError(InputError):
@@ -115,9 +117,8 @@ def read_video(path: Path) -> Generator[VideoFrame]:
         ):
             stream = _video_stream(container, path)
             sizeless = not stream.width  # some decoders forget a size that they have refused
-            # A batch's workers have a core each. A recording that runs alone may use the idle ones.
-            if stream.width * stream.height > _LARGE_PIXELS and multiprocessing.parent_process() is None:
-                stream.thread_count, stream.thread_type = min(cv2.getNumberOfCPUs(), _MOST_THREADS), "AUTO"
+            if stream.width * stream.height > _LARGE_PIXELS and (threads := decoding_threads.get()) > 1:
+                stream.thread_count, stream.thread_type = min(threads, _MOST_THREADS), "AUTO"
             period_s = 1 / float(stream.guessed_rate or 25)
             length_s = (container.duration or math.inf) / av.time_base
             aspect = float(stream.sample_aspect_ratio or 1)

@@ -5,15 +5,17 @@ import gc
 import multiprocessing
 import os
 import signal
-import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, MutableSequence, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from contextvars import copy_context
 from typing import Any, NamedTuple
 
 from afa.errors import InputError, SetupError
+from afa.media.video import decoding_threads
 from afa.pipeline.recordings import Recording
+from afa.processes import end_with_parent
 
 Progress = Callable[[float], None]
 # Loading numba makes many objects and no garbage; collecting as usual adds a tenth to the start-up.
@@ -46,8 +48,10 @@ def run_batch(
     if min(cores, len(recordings)) > 1:
         yield from _in_processes(job, recordings, cores, progress)
         return
+    alone = copy_context()
+    alone.run(decoding_threads.set, cores)  # the other cores would be idle
     for at, recording in enumerate(recordings):
-        yield _attempt(job, recording, lambda share, at=at: progress(at + share))  # type: ignore[misc]
+        yield alone.run(_attempt, job, recording, lambda share, at=at: progress(at + share))  # type: ignore[misc]
         progress(at + 1)
 
 
@@ -107,14 +111,7 @@ def _start_worker(shared: MutableSequence[float]) -> None:
     _shared = shared
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and raises the flag
     gc.set_threshold(GC_THRESHOLD)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    """A worker that outlived a killed run would write into the folder beside the next one."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+    end_with_parent()
 
 
 def _work(job: Job, recording: Recording, at: int) -> Outcome:

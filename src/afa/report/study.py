@@ -4,13 +4,13 @@ import base64
 from typing import Any
 
 import yaml
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from afa.formats.tables import table_text
 from afa.report import numbers
 from afa.report.beside import Beside
 from afa.report.charts import charts
 from afa.report.tables import EXCLUSION_COLUMNS, TABLE_NUMBERS, Rows, all_tables, commonest_causes
+from afa.report.templating import page_environment
 from afa.study.results import Results
 
 
@@ -35,13 +35,7 @@ def _csv(rows: Rows, columns: Any) -> bytes:
 
 
 def _page(results: Results, figures: dict[str, bytes], tables: dict[str, Rows]) -> str:
-    environment = Environment(
-        loader=PackageLoader("afa.report", "templates"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = page_environment()
     environment.filters |= {
         name: getattr(numbers, name) for name in ("decimal", "small", "percent", "p_value")
     }
