@@ -109,7 +109,7 @@ class Desk:
 
     def listing(self) -> Document:
         pending, folder = (
-            self.project.pending,
+            self.project.survey(),
             saved_marks(self.project.folder, "", second=self.second).parent,
         )
         saved = set(os.listdir(folder)) if folder.is_dir() else set()  # noqa: PTH208 - names, not paths

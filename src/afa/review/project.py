@@ -32,7 +32,6 @@ class Project(ABC):
     folder: Path  # which holds marks/
     command: str  # which uses them
     starts_at_marks: bool  # as a study's sequence does, so that its marked frame is its resting frame
-    pending = ""  # what is still being found out about the recordings
 
     @abstractmethod
     def stamp(self) -> object:
@@ -52,6 +51,10 @@ class Project(ABC):
     @abstractmethod
     def tracker(self, recording: Recording) -> Tracker:
         """One that tracks as the next run will."""
+
+    def survey(self) -> str:
+        """Go on finding out about the recordings in the background, and say how far that is; empty if done."""
+        return ""
 
     def check(self, recording: Recording, marks: Marks, path: Path) -> None:  # noqa: B027
         """Raise InputError if saving these marks there would break the next run."""

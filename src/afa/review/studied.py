@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -107,10 +108,9 @@ class Manifest(_Sequences):
         self._read: tuple[int, list[Recording]] = (-1, [])
         self._causes: dict[str, tuple[float, str]] = {}
         self._closed = threading.Event()
-        self._survey = threading.Thread(target=self._look, daemon=True)
-        self.recordings()
-        self.pending = "Looking for faces…"
-        self._survey.start()
+        self._pool = ThreadPoolExecutor(1)
+        self._looking: Future[None] | None = None
+        self._pending = "Looking for faces…"
 
     def stamp(self) -> object:
         return self._path.stat().st_mtime_ns, len(self._causes)
@@ -131,6 +131,11 @@ class Manifest(_Sequences):
     def is_current(self, recording: Recording, marks: Path | None) -> bool:
         return False
 
+    def survey(self) -> str:
+        if self._looking is None:  # not sooner, or it would slow the page's opening
+            self._looking = self._pool.submit(self._look)
+        return self._pending
+
     def check(self, recording: Recording, marks: Marks, path: Path) -> None:
         if path.resolve() in (recording.marks, recording.marks_2) and marks.frame != recording.first_frame:
             raise InputError(
@@ -140,7 +145,7 @@ class Manifest(_Sequences):
 
     def close(self) -> None:
         self._closed.set()
-        self._survey.join()
+        self._pool.shutdown()
 
     def _rows(self) -> Iterator[Recording]:
         for sequence in read_manifest(self._path).sequences:
@@ -158,16 +163,15 @@ class Manifest(_Sequences):
         recordings = [recording for recording in self._read[1] if not recording.marks]
         try:
             for at, recording in enumerate(recordings):
-                # The pause leaves the machine to the page, above all while that is opening.
-                if self._closed.wait(0.01 if at else 1):
+                if self._closed.wait(0.01 if at else 0.5):  # the pause leaves the machine to the page
                     return
-                self.pending = f"Looking for faces: {at} of {len(recordings)}."
+                self._pending = f"Looking for faces: {at} of {len(recordings)}."
                 if found := _doubt_of(recording):
                     self._causes[recording.name] = found
         except SetupError:  # told when a recording is opened
             pass
         finally:
-            self.pending = ""
+            self._pending = ""
 
 
 def _about(subject: str, facs: str | None) -> str:

@@ -31,6 +31,7 @@ export class List {
     byId("filter").addEventListener("input", () => {
       list.scrollTop = 0;
       this.#filter();
+      if (!byId("filter").value) this.choose(this.#chosen);
     });
     byId("filter").addEventListener("keydown", (event) => {
       if (event.key === "Enter" && this.#shown.length) open(this.#shown[0].key).then(() => byId("stage").focus());
