@@ -209,10 +209,11 @@ def main() -> None:
     parser.add_argument("shared", type=Path)
     parser.add_argument("scratch", type=Path)
     parser.add_argument("--peer-python", type=Path)
+    parser.add_argument("--rounds", type=int, default=3, help="of timing")
     parser.add_argument("parts", nargs="*")
     arguments = parser.parse_intermixed_args()
     sys.path.append(str(arguments.shared / "tools"))
-    benchmark = Benchmark(arguments.shared, arguments.scratch, arguments.peer_python)
+    benchmark = Benchmark(arguments.shared, arguments.scratch, arguments.peer_python, arguments.rounds)
     for part in arguments.parts or PARTS:
         getattr(benchmark, part)()
 

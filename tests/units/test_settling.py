@@ -30,11 +30,18 @@ def test_a_closure_is_a_blink_by_its_seconds_and_not_its_frames(rate, unit, othe
 
 
 def test_a_blink_neither_starts_nor_ends_an_action_around_the_eye():
-    blink = np.array([0] * 8 + [4] * 3 + [0] * 8)
+    blink = np.array([0] * 8 + [4] * 7 + [0] * 8)
     found = settled(au43=blink, au5=3 * (blink == 0), au6=blink / 2, au12=blink / 2)
-    assert found[5] == [3] * 19
-    assert found[6] == [0] * 19
+    assert found[5] == [3] * 23
+    assert found[6] == [0] * 23
     assert found[12] == (blink / 2).tolist()
+
+
+def test_flicker_goes_but_not_a_ramp_a_syllable_or_a_photograph():
+    flicker, ramp = [0] * 6 + [2] * 2 + [0] * 6, [at / 4 for at in range(14)]
+    found = settled(au4=flicker, au12=ramp, au25=flicker)
+    assert (found[4], found[12], found[25]) == ([0] * 14, ramp, flicker)
+    assert settled(np.nan, au4=flicker)[4] == flicker
 
 
 def test_a_jaw_on_its_way_to_a_stretch_is_one_event_of_27():

@@ -33,6 +33,8 @@ REGIONS = {
     "upper": Region((1, 2, 4, 5, 6, 7, 43), "right_eye", ("right_eye", "left_eye", "nose")),
     "lower": Region((9, 10, 12, 14, 15, 17, 20, 23, 24, 25, 26, 27), "mouth", ("nose", "mouth")),
 }
+EVEN = 1.0  # grades; sides that differ by less are left as they are
+_SIDED = list(map(column, SIDED))
 _BILATERAL = [column(unit) for unit in UNITS if unit not in SIDED]
 
 
@@ -63,6 +65,8 @@ class UnitModel:
         One frame cannot tell a blink from closed eyes, so 43 and 45 are equal until they are settled.
         """
         grades = np.stack([self._right_side(view) for view in (features, mirrored(features))], axis=1)
+        # A one-sided action drags the other side along, so a plain difference is larger than it looks.
+        grades[..., _SIDED] -= np.fmax(grades[:, ::-1, _SIDED] - grades[..., _SIDED] - EVEN, 0)
         both = grades[..., _BILATERAL]
         grades[..., _BILATERAL] = (np.fmax(both, both[:, ::-1]) + np.fmin(both, both[:, ::-1])) / 2
         grades[..., column(45)] = grades[..., column(43)]

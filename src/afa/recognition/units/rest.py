@@ -19,12 +19,12 @@ KINDS = 24  # of frame, into which a recording is sorted
 # Where the networks are unsure, these decide. They are in grades of action.
 # A short clip is usually cut to start at rest, and a long recording usually spends much time there.
 LENGTHS = (30, 500)  # in frames; the next two go from their first value to their second between these
-FIRST_FRAME = (1.6, 0.3)
+FIRST_FRAME = (1.9, 0.3)
 RARITY = (0.3, 0.85)  # for each e-fold that a region's look is rarer
 RARE, ALIKE = 0.1, 1.5  # no share of the frames counts as rarer; frames nearer than this are partly one look
 PER_RADIAN = 3.0  # from the head's usual pose
 PER_BLUR = 8.0  # a blurred frame has no furrows, whatever it does
-PER_RAISED_PX, LOWERED_PX = 0.5, 4.5  # brows rise much further than they fall
+PER_RAISED_PX, LOWERED_PX = 0.8, 4.0  # brows rise much further than they fall
 PER_SMILING_PX, FRIENDLY_PX = 0.3, 2.5  # nine resting mouths in ten are narrower
 # Beyond the resting faces of 36 real people, whose spans these are compared with (docs/validity.md).
 SMILING_PX, OPEN_PX, SHUT_PX = 10.5, 12.0, -8.5
