@@ -53,7 +53,7 @@ class Project(ABC):
         """One that tracks as the next run will."""
 
     def survey(self) -> str:
-        """Go on finding out about the recordings in the background, and say how far that is; empty if done."""
+        """Go on judging the recordings in the background, and say how far that is; empty if done."""
         return ""
 
     def check(self, recording: Recording, marks: Marks, path: Path) -> None:  # noqa: B027
