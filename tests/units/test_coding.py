@@ -126,8 +126,7 @@ def test_another_picture_or_clip_serves_as_neutral(video, tmp_path):
         assert_shows(table.iloc[-1], 12, 25)
         assert table.dy_left_mouth_corner.iloc[-1] < -5
         assert table.neutral_frame.isna().all()
-        assert neutral.name in notes
-        assert "roughly" not in notes
+        assert notes.endswith(f"of {clip}") if neutral == clip else not notes
     assert not units_on(coded(saved(tmp_path / "calm.png", pictures()[0]), neutral=picture)[0].loc[1])
 
 

@@ -82,3 +82,10 @@ def test_the_curriculum_is_seeded_and_trains_both_models(monkeypatch):
     busiest = lesson.levels.sum(axis=(1, 2)).argmax()
     frames = lesson.rest[busiest] + np.outer([1, 0.5, 0], lesson.features[busiest])
     assert shipping.train_rest_finder(lesson, schedule).find(frames, np.zeros((3, 3))) == 2
+
+
+def test_one_frame_of_a_stretched_mouth_has_27_and_not_26():
+    script = plan(PhantomSettings(people=1, sequences=1))[0]
+    grades = load_model()[0].grade(measure_from_rest(shown(posed(script, (25, 27))))["features"])
+    assert grades[-1, 0, column(27)] > 2
+    assert grades[-1, 0, column(26)] == 0

@@ -108,9 +108,8 @@ def _borrowed(measurements: Measurements, face: int, path: Path) -> tuple[Restin
     frame, track, looks = neutral_face(path)
     # Another head's frame of reference would pass for movement.
     rough = resting_face(replace(track, reference=measurements.references[face]), looks, 0, path)
-    remark = _doubt(rough) or f"is compared with {path}" + (
-        "" if is_picture(path) else f", frame {rough.frame}"
-    )
+    is_obvious = is_picture(path) and len(measurements.references) == 1
+    remark = _doubt(rough) or ("" if is_obvious else f"is compared with frame {rough.frame} of {path}")
 
     # The bridge ends on an early frame, which is quickly read. Of several pictures, the source is the first.
     source = Path(measurements.source)
@@ -130,7 +129,7 @@ def _borrowed(measurements: Measurements, face: int, path: Path) -> tuple[Restin
                 name: np.where(np.isnan(fine), getattr(rough, name), fine) for name, fine in moved.items()
             }
             return RestingFace(rough.frame, **filled, source=path), remark
-    return rough, f"{remark}, but only roughly, since it could not be tracked from there to the recording"
+    return rough, f"is compared only roughly with {path}, since it could not be tracked from there"
 
 
 def neutral_face(path: Path) -> tuple[Frame, Track, FloatArray]:

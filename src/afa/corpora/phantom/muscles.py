@@ -109,7 +109,7 @@ _SEAMS: dict[str, dict[int, float]] = {
 # A second manner of making some units, nearer to the tracks of the same 36 people: the lids move less, 7
 # draws the cheek inward, 9 lifts it further, the jaw parts the lips, 23 is slighter, and 24 rolls the
 # lower lip in.
-_OTHER_PULLS = {
+_OTHER_PULLS: dict[int, dict[str, tuple[float, float, float, float]]] = {
     1: {"brow_inner": (0, -15, 0, 0), "glabella": (0, -13, 0, 0), "brow_outer": (0, -4, 0, 0)},
     4: {"brow_inner": (-5, 5, 3, 0.8), "brow_outer": (-7, 5, 0, 0), "glabella": (0, 4, 2, 1.2)},
     6: {"under_eye": (-3, -12, 4, 0.5), "cheek": (-1, -13, 6, 0), "fold": (4, -8, 2, 0.2),

@@ -14,12 +14,12 @@ from afa.recognition.units.features import IS_APPEARANCE, assembled, nodes_of
 
 # In pixels of the standard face, across and down, for a frame that is disturbed as much as the mean.
 BROAD_PX, FINE_PX = (0.9, 1.6), 0.35
-GLANCE = 4
 MANNER = (0.25, 0.15)  # SDs of the share by which a movement is longer, and of its angle
 LOOKS = 0.16  # in the log of a patch's qualities
 CONTRAST = 0.45  # SD of the log of how strongly an action shows in them
+GLANCE = 4  # times as much for the eye, whose look changes with every glance
 
-# Each patch's own share. The eye's look changes with every glance.
+# What each patch has of its own, beside the light and the focus.
 _OWN = np.outer(
     np.tile([GLANCE if name in ("eye", "upper_lid") else 1 for name in appearance.PATCHES], 2),
     (0.2, 0.5, 0.5),
@@ -49,6 +49,6 @@ def disturbed(features: FloatArray, rng: Generator) -> FloatArray:
     size = rng.exponential(1, (count, 1)).clip(0, 3).astype(np.float32)
     # Nobody's skin follows a muscle quite as the phantom's does: each movement is stretched and turned.
     moved = np.nan_to_num(nodes_of(features))
-    stretch, turn = np.split(smooth(MEAN_NODES, 30, 2) * np.float32(MANNER), 2, axis=2)
+    stretch, turn = np.split(smooth(MEAN_NODES, 30, 2) * np.array(MANNER, np.float32), 2, axis=2)
     nodes = size[..., None] * nodes + stretch * moved + turn * moved[..., ::-1] * (1, -1)
     return features + assembled(nodes, size * looks.reshape(count, -1))

@@ -5,15 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from afa.arrays import BoolArray, FloatArray, IntArray
-from afa.recognition.units.scale import DECIMALS, TRACE, UNITS, column
+from afa.recognition.units.scale import DECIMALS, PLAIN_STRETCH, TRACE, UNITS, column
 
 LONGEST_BLINK_S = 0.5  # FACS scores a longer closure as 43
 BLINK_MARGIN_S = 0.07  # the lids move for so long before and after they count as closed
-PLAIN_STRETCH = 1.8  # a grade of 27 that the widest jaw drop does not earn
 STRETCHING_S = 0.51  # a jaw that is this near to a plain stretch is on its way there or back
 DROPS_PER_STRETCH = 3  # how much further the jaw travels at the same grade
-LONGEST_BRIDGE_S = 0.75
-STEADY_S = 0.14  # the median is taken this far each way, so an action of under 0.14 s is lost
+LONGEST_BRIDGE_S = 0.75  # over blinks in quick succession
+STEADY_S = 0.14  # the median is taken this far each way, so a briefer action is lost
 MOST_STEADYING = 12  # frames each way, at a high rate
 REACH_S = 1.5  # no frame is settled by one that is further away
 USUAL_RATE = 30  # frames/s, for pictures without times
@@ -98,8 +97,7 @@ def _steady(grades: FloatArray, times_s: FloatArray) -> None:
 
 def _settle_jaw(grades: FloatArray, times_s: FloatArray) -> None:
     drop, stretch = grades[..., column(26)], grades[..., column(27)]
-    wide = stretch[:, 0] >= np.where(np.isnan(drop[:, 0]), TRACE, PLAIN_STRETCH)
-    wide |= (stretch[:, 0] >= TRACE) & (drop[:, 0] < TRACE)
+    wide = stretch[:, 0] >= np.where(drop[:, 0] >= TRACE, PLAIN_STRETCH, TRACE)
     stretched = np.zeros(len(grades), bool)
     for start, stop in runs(np.fmax(drop, stretch)[:, 0] >= TRACE).tolist():
         stretched[start:stop] = _near(wide[start:stop], times_s[start:stop], STRETCHING_S)

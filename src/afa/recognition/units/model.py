@@ -12,7 +12,7 @@ import numpy as np
 from afa.arrays import BoolArray, FloatArray, IntArray
 from afa.motion.template.topology import PARTS
 from afa.recognition.units.features import PART_OF_FEATURE, mirrored
-from afa.recognition.units.scale import MAXIMUM, SIDED, UNITS, column
+from afa.recognition.units.scale import MAXIMUM, PLAIN_STRETCH, SIDED, UNITS, column
 
 
 class Region(NamedTuple):
@@ -71,6 +71,7 @@ class UnitModel:
         grades[..., _BILATERAL] = (np.fmax(both, both[:, ::-1]) + np.fmin(both, both[:, ::-1])) / 2
         grades[..., column(45)] = grades[..., column(43)]
         grades[..., [unit not in self.units for unit in UNITS]] = np.nan
+        grades[..., column(26)] *= ~(grades[..., column(27)] >= PLAIN_STRETCH)
         return np.clip(grades, 0, MAXIMUM)
 
     def scaled(self, gains: Mapping[int, float]) -> "UnitModel":

@@ -18,6 +18,7 @@ UNITS = tuple(NAMES)
 SIDED = (1, 2, 6, 10, 12, 14, 15, 20)  # the units that are also reported for each side
 SIDES = ("right", "left")
 TRACE, MAXIMUM = 1.0, 5.0  # A and E
+PLAIN_STRETCH = 1.8  # a grade of 27 that the widest jaw drop does not earn
 DECIMALS = 2  # a grade is rounded first, so that its presence agrees with what is written
 UNGRADED = 3.0  # a posed apex without a letter is taken for C
 
