@@ -1,5 +1,6 @@
 """The `afa` command. Each subcommand imports its work only when it runs, so that the others start quickly."""
 
+import io
 import sys
 
 import typer
@@ -31,6 +32,8 @@ def models() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal cannot show is no failure
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (AfaError, OSError) as error:

@@ -22,7 +22,7 @@ from av.video.reformatter import VideoReformatter
 from afa.errors import InputError
 from afa.media.frames import Frame, read_frames
 from afa.media.pictures import Picture, is_picture
-from afa.media.video import _LIMIT, VideoFrame, _video_stream
+from afa.media.video import VideoFrame, open_video
 
 PICTURE_RATE = 25.0
 KEPT_PIXELS = 150 * 10**6  # of decoded frames, for stepping back
@@ -271,9 +271,7 @@ class _Video:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
-    options = {"protocol_whitelist": "none", **_LIMIT}
-    with path.open("rb") as file, av.open(file, "r", options=options, metadata_errors="ignore") as container:
-        stream = _video_stream(container, path)
+    with open_video(path) as (_, container, stream):
         stream.thread_count, stream.thread_type = 0, "AUTO"  # somebody is waiting
         yield container, stream
 

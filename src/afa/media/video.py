@@ -3,11 +3,12 @@
 import math
 from collections import defaultdict, deque
 from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import av
 import cv2
@@ -108,14 +109,7 @@ def read_video(path: Path) -> Generator[VideoFrame]:
     """Every frame in order, at the height of the first. After the good frames, a break raises."""
     number, sizeless = 0, False
     try:
-        # A file object and no protocols: a playlist can then open neither a connection nor another file.
-        with (
-            path.open("rb") as file,
-            av.open(
-                file, "r", options={"protocol_whitelist": "none", **_LIMIT}, metadata_errors="ignore"
-            ) as container,
-        ):
-            stream = _video_stream(container, path)
+        with open_video(path) as (file, container, stream):
             sizeless = not stream.width  # some decoders forget a size that they have refused
             if stream.width * stream.height > _LARGE_PIXELS and (threads := decoding_threads.get()) > 1:
                 stream.thread_count, stream.thread_type = min(threads, _MOST_THREADS), "AUTO"
@@ -144,6 +138,14 @@ def read_video(path: Path) -> Generator[VideoFrame]:
         raise InputError(f"{path}: cannot be read as a video ({cause})") from None
     if not number:
         raise InputError(f"{path}: the video has no frames")
+
+
+@contextmanager
+def open_video(path: Path) -> Iterator[tuple[BinaryIO, InputContainer, av.VideoStream]]:
+    # A file object and no protocols: a playlist can then open neither a connection nor another file.
+    options = {"protocol_whitelist": "none", **_LIMIT}
+    with path.open("rb") as file, av.open(file, "r", options=options, metadata_errors="ignore") as container:
+        yield file, container, _video_stream(container, path)
 
 
 def _video_stream(container: InputContainer, path: Path) -> av.VideoStream:

@@ -19,6 +19,7 @@ from afa.formats.marks import Marks
 from afa.media.frames import Frame
 from afa.media.seeking import open_film
 from afa.pipeline.batch import Progress
+from afa.processes import end_with_parent
 from afa.review.tracked import Layer, Tracked
 
 PREVIEW_FRAMES = 150
@@ -79,13 +80,7 @@ def _start_worker(shared: MutableSequence[float]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server hears Ctrl-C, and withdraws the job
     if hasattr(os, "nice"):  # the page comes first
         os.nice(10)
-    threading.Thread(target=_end_with_server, daemon=True).start()
-
-
-def _end_with_server() -> None:
-    if server := multiprocessing.parent_process():
-        server.join()
-        os._exit(1)
+    end_with_parent()
 
 
 def _work(number: int, task: Task) -> Tracked:
