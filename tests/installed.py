@@ -11,6 +11,7 @@ import signal
 import subprocess
 import sys
 import time
+import urllib.parse
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from http.cookiejar import CookieJar
@@ -144,6 +145,11 @@ def from_wheel(scratch, source, files):
     call(UV, "build", "--wheel", "--out-dir", scratch / "dist", source)
     environment = install(next(scratch.glob("dist/*.whl")), scratch / "wheel")
     folder = shutil.copytree(files, scratch / "with-wheel")
+    if (studied := ROOT / "results/phantom").exists():
+        # A wheel with the checkout's code reuses what `make study` measured. `from_git` renders a study afresh.
+        shutil.copytree(
+            studied, folder / "phantom-study", ignore=shutil.ignore_patterns("report", "discriminate")
+        )
     first = ["README.md", "docs/code.md", "docs/study.md"]  # later pages open what these make
     pages = [path.relative_to(ROOT).as_posix() for path in sorted(ROOT.glob("docs/*.md"))]
     for page in dict.fromkeys([*first, *pages]):

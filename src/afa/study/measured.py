@@ -30,12 +30,12 @@ def frames_of(job: Job, study: Study) -> Iterator[Frame]:
 
 def open_sequence(job: Job, study: Study) -> tuple[Iterator[Frame], list[FloatArray | None], Corrections]:
     """The frames, each marker's points on the first of them (None if automatic), and later corrections."""
-    marks = [name and read_marks(study.folder / name) for name in job.places["marks"]]
+    marks = [read_marks(study.folder / name) if name else None for name in job.places["marks"]]
     for name, found in zip(job.places["marks"], marks, strict=True):
         if found:
             check_source(Path(Path(name).name), found, _files(job, study))
     corrections = marks[0].corrections if marks[0] else {}
-    return frames_of(job, study), [found and found.points for found in marks], corrections
+    return frames_of(job, study), [found.points if found else None for found in marks], corrections
 
 
 def measure_into(job: Job, study: Study, measure: Callable[[], Arrays]) -> None:
