@@ -118,7 +118,7 @@ class Benchmark(tracker.Benchmark):
         clip = self.data / "clips/py-feat/single_face.mp4"
         cuts = {
             **{f"from {first}": (f"trim=start_frame={first - 1}", first) for first in (30, 38, SMILE_FRAME)},
-            "from 30, with the smile looped for a minute": ("trim=start_frame=29,loop=60:30", 30),
+            "from 30, with the smile played ten times": ("trim=start_frame=29,loop=9:30", 30),
             "30 to 58, all smile": ("trim=start_frame=29:end_frame=58", 30),
         }
         for at, (name, (cut, first)) in enumerate(cuts.items()):

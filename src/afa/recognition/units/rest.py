@@ -26,8 +26,8 @@ PER_RADIAN = 3.0  # from the head's usual pose
 PER_BLUR = 8.0  # a blurred frame has no furrows, whatever it does
 PER_RAISED_PX, LOWERED_PX = 0.8, 4.0  # brows rise much further than they fall
 PER_SMILING_PX, FRIENDLY_PX = 0.3, 2.5  # nine resting mouths in ten are narrower
-# Beyond the resting faces of 36 real people, whose spans these are compared with (docs/validity.md).
-SMILING_PX, OPEN_PX, SHUT_PX = 10.5, 12.0, -8.5
+# Well beyond the resting faces of the London Set, some of which have parted lips.
+SMILING_PX, OPEN_PX, SHUT_PX = 10.5, 20.0, -8.5
 
 # Distances on the standard face, from one vertex to another, outward (0) or down (1).
 SPANS = {
