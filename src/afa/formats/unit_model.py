@@ -1,6 +1,6 @@
 """A unit model's folder: its weights, and what they were trained on."""
 
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -49,7 +49,14 @@ def weights_file(path: Path) -> Path:
 
 
 def load_model(folder: Path = SHIPPED) -> tuple[UnitModel, Provenance]:
-    networks, meta = _load(weights_file(folder), "unit-model")
+    path = weights_file(folder)
+    status = path.stat()
+    return _model_in(path, status.st_ino, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=1)  # a batch asks once for each recording
+def _model_in(path: Path, *_version: int) -> tuple[UnitModel, Provenance]:
+    networks, meta = _load(path, "unit-model")
     return UnitModel(tuple(meta["units"]), networks), Provenance(meta["trained_on"], meta["rendered"])
 
 

@@ -110,7 +110,8 @@ def train_units(lesson: Lesson, schedule: Schedule = SCHEDULE) -> UnitModel:
     model = train(features, np.tile(grades, (COPIES, 1, 1)), schedule)
     found = np.nan_to_num(model.grade(lesson.features))
     # The jaw and the lids are decided between rivals, and `settle` knows their scale.
-    return model.scaled({u: _gain(found[..., at], grades[..., at]) for at, u in enumerate(UNITS) if u < 26})
+    gained = set(UNITS) - {26, 27, 43, 45}
+    return model.scaled({u: _gain(found[..., column(u)], grades[..., column(u)]) for u in gained})
 
 
 def _gain(found: FloatArray, true: FloatArray) -> float:
