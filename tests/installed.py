@@ -79,7 +79,7 @@ def users_files(folder):
         write_sequence(script, folder / f"recordings/{name}.mp4", folder.parent / "truth.npz")
     cv2.imwrite(str(folder / "rest.png"), Take(takes[0]).frame(0)[..., ::-1])
     rows = []
-    displays = plan(PhantomSettings(people=40, sequences=400, frames=5))
+    displays = plan(PhantomSettings(people=40, sequences=400, frames=8))
     for code in ("12", "6+12"):
         for script in [s for s in displays if units_of(s["facs"]) & {6, 12} == units_of(code)][:27]:
             name, subject = (script[key].replace("P", "S") for key in ("sequence", "subject"))
@@ -146,7 +146,7 @@ def from_wheel(scratch, source, files):
     environment = install(next(scratch.glob("dist/*.whl")), scratch / "wheel")
     folder = shutil.copytree(files, scratch / "with-wheel")
     if (studied := ROOT / "results/phantom").exists():
-        # A wheel with the checkout's code reuses what `make study` measured. `from_git` renders a study afresh.
+        # A wheel with the checkout's code reuses what `make study` measured. `from_git` starts afresh.
         shutil.copytree(
             studied, folder / "phantom-study", ignore=shutil.ignore_patterns("report", "discriminate")
         )

@@ -6,6 +6,7 @@ import yaml
 
 from afa.errors import InputError
 from afa.facs.notation import units_of
+from afa.study.plan import plan_study
 from afa.study.schema import schema
 from afa.study.settings import HOME, load_settings, read_yaml
 
@@ -85,3 +86,9 @@ def test_settings_as_people_type_them(tmp_path):
     found = load_settings(read_yaml(tmp_path / "typed.yaml"))
     assert found == load_settings(clean | {"corpus": "CK+"})
     assert (found.corpus.path, found.show_subjects, found.analysis.seed) == ("CK+", ("S001",), 0)
+
+
+def test_writing_the_defaults_out_changes_no_job(tmp_path):
+    settings = load_settings({"out": str(tmp_path), "phantom": {"people": 2, "sequences": 4}})
+    written = load_settings(json.loads(settings.model_dump_json()))
+    assert list(plan_study(written).jobs) == list(plan_study(settings).jobs)

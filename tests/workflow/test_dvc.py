@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from afa.errors import InputError
-from afa.study.versioning import check_reference, differences, update_reference
+from afa.study.versioning import Tolerance, check_reference, differences, update_reference
 from studies import PAPER_A, copy_project, edit, job_counts, published_files, run
 
 GIT = ("git", "-c", "user.name=Test", "-c", "user.email=test@example.invalid")
@@ -91,6 +91,10 @@ def test_history_never_gives_a_stale_number_and_a_clone_reruns_nothing(small_cor
 
 def test_the_reference_allows_its_tolerance_and_no_more():
     reference = {"brow": {"n": 100, "kappa": 0.9, "r": [0.8, 0.5]}}
-    assert not list(differences(reference, {"brow": {"n": 99, "kappa": 0.89, "r": [0.8, 0.51]}}))
-    found = differences(reference, {"brow": {"n": 90, "kappa": 0.8, "r": [0.8]}, "eye": {}})
+    assert not list(
+        differences(reference, {"brow": {"n": 99, "kappa": 0.89, "r": [0.8, 0.51]}}, Tolerance(0.05, 4))
+    )
+    found = differences(
+        reference, {"brow": {"n": 90, "kappa": 0.8, "r": [0.8]}, "eye": {}}, Tolerance(0.05, 4)
+    )
     assert [line.partition(":")[0] for line in found] == ["brow n", "brow kappa", "brow r 2", "eye"]

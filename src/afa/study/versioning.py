@@ -3,9 +3,12 @@
 import csv
 import io
 import json
+import platform
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from llvmlite.binding import get_host_cpu_name
 
 from afa.atomic import write_text
 from afa.errors import InputError
@@ -14,10 +17,16 @@ from afa.formats.tables import table_text
 from afa.study.jobs import Study
 from afa.study.settings import PHANTOM, Settings
 
-# Processors differ in the last bit, and a point that is about to slip turns that into another class for a
-# few sequences. docs/clusters-and-dvc.md has the measurement behind these.
-TOLERANCE = 0.05  # of an accuracy, a kappa or a correlation
-CASES_TOLERANCE = 4  # of a count
+
+class Tolerance(NamedTuple):
+    share: float  # of an accuracy, a kappa or a correlation
+    cases: int  # of a count
+
+
+# Processors differ in the last bit. A point that is about to slip turns that into a lost sequence, and so into
+# another split. docs/clusters-and-dvc.md has the measurement.
+SAME_PLATFORM, OTHER_PLATFORM = Tolerance(0.002, 0), Tolerance(0.2, 10)
+_PLATFORM = "platform.txt"
 _FIGURES = ("n", "accuracy", "kappa", "wilks_lambda", "canonical_correlations")
 _SETS = ("train", "test", "by_subject")
 
@@ -61,15 +70,15 @@ def reference_files(folder: Path) -> dict[str, str]:
     return files
 
 
-def differences(reference: Any, fresh: Any, where: str = "") -> Iterator[str]:
+def differences(reference: Any, fresh: Any, tolerance: Tolerance, where: str = "") -> Iterator[str]:
     """Where two documents differ by more than the tolerances."""
     if isinstance(reference, list) and isinstance(fresh, list):
         reference, fresh = dict(enumerate(reference, 1)), dict(enumerate(fresh, 1))
     if isinstance(reference, dict) and isinstance(fresh, dict):
         for key in reference | fresh:
-            yield from differences(reference.get(key), fresh.get(key), f"{where} {key}".strip())
+            yield from differences(reference.get(key), fresh.get(key), tolerance, f"{where} {key}".strip())
     elif isinstance(reference, int | float) and isinstance(fresh, int | float):
-        if abs(reference - fresh) > (CASES_TOLERANCE if isinstance(reference, int) else TOLERANCE):
+        if abs(reference - fresh) > (tolerance.cases if isinstance(reference, int) else tolerance.share):
             yield f"{where}: {reference} in the reference, {fresh} now"
     elif reference != fresh:
         yield f"{where}: {reference} in the reference, {fresh} now"
@@ -82,17 +91,27 @@ def _parsed(name: str, text: str) -> Any:
     return [{column: int(cell) if cell.isdigit() else cell for column, cell in row.items()} for row in rows]
 
 
+def _platform() -> str:
+    """What decides the last bit, beside the pinned libraries."""
+    system = " ".join([platform.system(), *platform.libc_ver()])
+    return f"{get_host_cpu_name()}, {system}, Python {'.'.join(platform.python_version_tuple()[:2])}\n"
+
+
 def update_reference(folder: Path, reference: Path) -> None:
-    for name, text in reference_files(folder).items():
+    for name, text in (reference_files(folder) | {_PLATFORM: _platform()}).items():
         write_text(reference / name, text)
 
 
 def check_reference(folder: Path, reference: Path) -> None:
+    same = (reference / _PLATFORM).read_text("utf-8") == _platform()
     found = [
         difference
         for name, text in reference_files(folder).items()
         for difference in differences(
-            _parsed(name, (reference / name).read_text("utf-8")), _parsed(name, text), name
+            _parsed(name, (reference / name).read_text("utf-8")),
+            _parsed(name, text),
+            SAME_PLATFORM if same else OTHER_PLATFORM,
+            name,
         )
     ]
     if found:

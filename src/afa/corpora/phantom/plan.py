@@ -41,7 +41,8 @@ _FRAMES = {"displays": 20, "single": 20, "mixtures": 20, "speech": 90, "stream":
 class PhantomSettings(BaseModel):
     """What the phantom contains. The defaults give a corpus of the size and form of paper A's."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    # A default of 5 becomes 5.0, as when it is typed; else one study would have two digests.
+    model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True)
 
     seed: int = Field(default=0, ge=0, description="Decides the people and all that they do.")
     people: int = Field(default=100, ge=1, description="How many people appear.")
