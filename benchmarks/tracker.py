@@ -166,9 +166,7 @@ class Benchmark:
                 scores[name, method] = json.loads(printed)
         print(pd.DataFrame(scores).T[["error_px", "position_px", "share_missing", "aligned_error_px"]])
         bands = pd.concat(self._errors(name) for name in ("displays", "turning", "streams"))
-        print(
-            bands.groupby(pd.cut(bands.confidence, [0, 0.8, 0.9, 0.95, 0.98, 1])).error.agg(["size", "mean"])
-        )
+        print(bands.groupby(pd.cut(bands.confidence, [0, 0.97, 0.99, 0.997, 1])).error.agg(["size", "mean"]))
         last = self._errors("displays").groupby("sequence").last()
         last["tuned_on"] = last.subject < "S042"
         for trait in ("tuned_on", "gender", "ethnicity"):

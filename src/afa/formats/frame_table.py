@@ -15,7 +15,7 @@ COLUMNS = {
     "frame": 0,
     "face_id": 0,
     "timestamp": 4,
-    "confidence": 3,
+    "confidence": 4,
     "success": 0,
     **{f"pose_R{axis}": 4 for axis in "xyz"},
     **{f"AU{unit:02}_r": DECIMALS for unit in UNITS},

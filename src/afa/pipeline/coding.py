@@ -17,6 +17,7 @@ from afa.errors import InputError
 from afa.formats.frame_table import COLUMNS, MOVEMENTS, PLACES, POSE, columns_from, enter_grades
 from afa.formats.tracks import NO_FACE, Measurements, Rows
 from afa.formats.unit_model import SHIPPED, Provenance, load_model
+from afa.motion.template.track import overall_confidence
 from afa.pipeline.batch import Progress
 from afa.pipeline.measuring import measure
 from afa.pipeline.resting import Moment, RestingFace, choose_rests
@@ -78,7 +79,10 @@ class Coder:
         table = np.full((len(rows), len(COLUMNS)), np.nan)
         grades = np.full((len(rows), len(SIDES), len(UNITS)), np.nan)
         seen = rows["face"] != NO_FACE
-        face_ids, confidence = np.where(seen, rows["face"], np.nan), seen * rows["confidence"].mean(axis=1)
+        face_ids, confidence = (
+            np.where(seen, rows["face"], np.nan),
+            seen * overall_confidence(rows["confidence"]),
+        )
         table[:, columns_from("frame", 5)] = np.column_stack(
             [rows["frame"], face_ids, rows["time_s"], confidence, seen]
         )

@@ -34,7 +34,7 @@ def measure_from_rest(
     return {
         "time_s": np.array(time_s),
         "points": track.points.astype(np.float32),
-        "confidence": track.part_confidence.mean(axis=1).astype(np.float32),
+        "confidence": track.confidence.astype(np.float32),
         "nodes": track.nodes[[0, -1]].astype(np.float32),
         "movement": track.node_movement(track.rest_at(0)).astype(np.float32),
         "features": features(track, np.array(looks)),

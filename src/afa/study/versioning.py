@@ -23,8 +23,8 @@ class Tolerance(NamedTuple):
     cases: int  # of a count
 
 
-# Processors differ in the last bit. A point that is about to slip turns that into a lost sequence, and so into
-# another split. docs/clusters-and-dvc.md has the measurement.
+# Processors differ in the last bit. A point that is about to slip turns that into a lost sequence, and so
+# into another split. docs/clusters-and-dvc.md has the measurement.
 SAME_PLATFORM, OTHER_PLATFORM = Tolerance(0.002, 0), Tolerance(0.2, 10)
 _PLATFORM = "platform.txt"
 _FIGURES = ("n", "accuracy", "kappa", "wilks_lambda", "canonical_correlations")
