@@ -187,7 +187,7 @@ class Benchmark(tracker.Benchmark):
         )
 
     def cost(self) -> None:
-        self.timed(self.corpus("streams"), [])
+        self.timed(self.corpus("streams"))
         self.long()
         code(self.corpus("streams") / "videos/S099_000.mp4", self.scratch / "one")
         stored = load_measurements(self.scratch / "one/tracks/S099_000.npz")

@@ -105,7 +105,9 @@ class RestFinder:
             alike = (1 - (more + more.T)[:, 1:] / ALIKE).clip(0) @ shares
             cost -= rarity * np.log(alike + RARE)
         cost[0] -= first
-        return int(rows[cost.argmin()])
+        # A frame that plainly acts comes last, whatever it costs.
+        acting = [bool(plain_action(frame)) for frame in described[rows]]
+        return int(rows[np.lexsort([cost, acting])[0]])
 
     def _more(self, described: FloatArray, region: str) -> FloatArray:
         """How much acts in each frame (row) and not in each other (column)."""
