@@ -7,6 +7,7 @@ rendered, real, rest, mirror, study and cost; all run by default. It needs ffmpe
 
 import argparse
 import json
+import os
 import shutil
 import sys
 import time
@@ -187,6 +188,7 @@ class Benchmark(tracker.Benchmark):
         )
 
     def cost(self) -> None:
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # so that `afa code` starts no workers
         self.timed(self.corpus("streams"))
         self.long()
         code(self.corpus("streams") / "videos/S099_000.mp4", self.scratch / "one")
