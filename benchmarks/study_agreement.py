@@ -66,7 +66,7 @@ def main(data: Path, scratch: Path) -> None:
 
     kappas, few = [], {"methods": ["points_dfa", "fused"], "unit_model": None}
     for seed in range(PARTITIONS):
-        found = study(displays, scratch / "seeds", first, analysis={"seed": seed, "random_splits": 1}, **few)
+        found = study(displays, scratch / "seeds", first, analysis={"seed": seed, "random_splits": 2}, **few)
         kappas += [
             {"method": method, "region": region, "kappa": result["by_subject"]["kappa"]}
             for method, regions in found["methods"].items()
