@@ -11,10 +11,9 @@ from typing import Any, NamedTuple
 from afa.atomic import write_text
 from afa.errors import InputError
 from afa.formats.frame_table import write_frame_table
-from afa.formats.open_tracks import open_measurements
 from afa.formats.record import TRACKS, Record, read_record, record_file
 from afa.formats.tables import write_table
-from afa.formats.tracks import save_measurements
+from afa.formats.tracks import open_measurements, save_measurements
 from afa.formats.unit_model import SHIPPED, weights_file
 from afa.media.frames import read_frames
 from afa.media.pictures import is_picture

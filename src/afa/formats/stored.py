@@ -2,13 +2,15 @@
 
 import json
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 from numpy.typing import NDArray
 
 from afa.atomic import replacing
@@ -44,13 +46,26 @@ def save(path: Path, kind: str, version: int, arrays: Mapping[str, Any], **meta:
 
 def load(path: Path, kind: str, version: int) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
     """The arrays and the `meta` of a file of this kind, in `version` or an earlier one."""
+    with opened(path, kind, version) as (archive, meta), _reading(path, kind):
+        return {name: archive[name] for name in archive if name != "meta"}, meta
+
+
+@contextmanager
+def opened(path: Path, kind: str, version: int) -> Iterator[tuple[NpzFile, dict[str, Any]]]:
+    """As `load`, but each array is read when it is asked for."""
+    with ExitStack() as held:
+        with _reading(path, kind):
+            archive = NpzFile(held.enter_context(path.open("rb")), allow_pickle=False)
+            meta = json.loads(archive["meta"].tobytes())
+        check_header(path, meta, kind, version)
+        yield archive, meta
+
+
+@contextmanager
+def _reading(path: Path, kind: str) -> Iterator[None]:
     try:
-        with path.open("rb") as file:
-            arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
-        meta = json.loads(arrays.pop("meta").tobytes())
+        yield
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
     except (zipfile.BadZipFile, ValueError, KeyError, EOFError):
         raise InputError(f"{path}: not an afa {kind} file, or a damaged one") from None
-    check_header(path, meta, kind, version)
-    return arrays, meta

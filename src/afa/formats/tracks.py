@@ -1,6 +1,7 @@
 """The first pass's measurements of a recording, in blocks so that their length costs no memory."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -79,11 +80,30 @@ def save_measurements(path: Path, measurements: Measurements) -> None:
 
 
 def load_measurements(path: Path) -> Measurements:
-    arrays, meta = stored.load(path, "tracks", VERSION)
+    return _measurements(path, *stored.load(path, "tracks", VERSION))
+
+
+@contextmanager
+def open_measurements(path: Path, source: str) -> Iterator[Measurements]:
+    """Tracks that stay on disk, since an hour is over 100 MB. `source` is where the recording is now."""
+    with stored.opened(path, "tracks", VERSION) as (archive, meta):
+        yield _measurements(path, archive, meta | {"source": source})
+
+
+@dataclass(frozen=True)
+class _Block:
+    arrays: Mapping[str, NDArray[Any]]
+    name: str
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Rows:
+        return self.arrays[self.name]
+
+
+def _measurements(path: Path, arrays: Mapping[str, NDArray[Any]], meta: dict[str, Any]) -> Measurements:
     if not np.array_equal(arrays["vertices"], VERTICES) or arrays["rows_0"].dtype != ROW:
         raise InputError(f"{path}: {meta['made_by']} measured faces in another way; code the recording again")
     references = map(Reference, arrays["reference_frames"].tolist(), arrays["shapes"], arrays["marks"])
-    blocks = [arrays[f"rows_{at}"] for at in range(meta["blocks"])]
+    blocks = [_Block(arrays, f"rows_{at}") for at in range(meta["blocks"])]
     return Measurements(
         meta["source"], dict(zip(arrays["faces"].tolist(), references, strict=True)), blocks, meta["fault"]
     )
