@@ -59,5 +59,6 @@ def tab_at(browser):
     yield opened
     for tab, address in tabs:
         tab.page.close()
-        assert tab.errors == []
+        # The server has ended by now, and the page rightly says so of a request that was under way.
+        assert [error for error in tab.errors if "does not answer" not in error.message] == []
         assert [url for url in tab.requests if not url.startswith(address)] == []

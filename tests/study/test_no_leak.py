@@ -43,7 +43,7 @@ def analyse(outputs, cases, classes=tuple(MOUTH.classes)):
 
 
 def test_spoiling_one_test_person_moves_no_other_prediction_of_their_fold(measured):
-    """If anything were fitted with that person in it, the posteriors of those tested beside them would move."""
+    """If anything were fitted with that person in it, the others in their fold would move."""
     outputs, cases = measured
     people, labels = np.array([(case["subject"], case["label"]) for case in cases]).T
     fold = dict(zip(people, person_folds(labels, people, folds=3, seed=0), strict=True))

@@ -46,5 +46,6 @@ def test_saved_marks_redo_their_sequence_alone(small_corpus, tmp_path):
     assert saved_marks(out, moved).exists()
 
     corpus = shutil.move(corpus, tmp_path / "elsewhere/corpus")
-    assert "Nothing to be done" in afa_study(corpus / "sequences.csv", out, **METHODS).stdout
+    afa_study(corpus / "sequences.csv", out, **METHODS)
+    assert [entry.track for entry in read_index(out)] == [entry.track for entry in after]
     assert all((out / name).exists() for entry in read_index(out) for name in entry.files)

@@ -47,8 +47,27 @@ def read_picture(path: Path) -> Image:
         raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
 
 
+class ArrayFrame:
+    """What a frame can say from its upright `pixels`, grey or RGB."""
+
+    pixels: Image
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.pixels.shape[1], self.pixels.shape[0]
+
+    def luma(self) -> tuple[Image, FloatArray]:
+        return self.grey(), np.eye(3)
+
+    def grey(self) -> Image:
+        return self.pixels if self.pixels.ndim == 2 else cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY)
+
+    def rgb(self) -> Image:
+        return self.pixels if self.pixels.ndim == 3 else cv2.cvtColor(self.pixels, cv2.COLOR_GRAY2RGB)
+
+
 @dataclass
-class Picture:
+class Picture(ArrayFrame):
     """A picture file as a frame."""
 
     path: Path
@@ -57,18 +76,5 @@ class Picture:
     progress: float = 1.0
 
     @cached_property
-    def _pixels(self) -> Image:
+    def pixels(self) -> Image:  # type: ignore[override]
         return read_picture(self.path)
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return self._pixels.shape[1], self._pixels.shape[0]
-
-    def luma(self) -> tuple[Image, FloatArray]:
-        return self.grey(), np.eye(3)
-
-    def grey(self) -> Image:
-        return self._pixels if self._pixels.ndim == 2 else cv2.cvtColor(self._pixels, cv2.COLOR_RGB2GRAY)
-
-    def rgb(self) -> Image:
-        return self._pixels if self._pixels.ndim == 3 else cv2.cvtColor(self._pixels, cv2.COLOR_GRAY2RGB)

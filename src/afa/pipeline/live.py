@@ -5,7 +5,6 @@ from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from afa.arrays import FloatArray, Image
@@ -13,7 +12,7 @@ from afa.errors import InputError
 from afa.formats.tracks import Measurements, Rows
 from afa.formats.unit_model import SHIPPED, load_model
 from afa.media.frames import Frame
-from afa.media.pictures import read_picture
+from afa.media.pictures import ArrayFrame, read_picture
 from afa.motion.template.sequence import follow_sequence
 from afa.pipeline.coding import Coder, Graded, one_thread, settled
 from afa.pipeline.measuring import measured, rows_of
@@ -24,7 +23,7 @@ _MOST_REMEMBERED = 256  # frames
 
 
 @dataclass(frozen=True)
-class _Given:
+class _Given(ArrayFrame):
     """An array as a frame."""
 
     pixels: Image
@@ -36,19 +35,6 @@ class _Given:
         shape = getattr(self.pixels, "shape", ())
         if len(shape) < 2 or shape[2:] not in ((), (3,)) or 0 in shape or self.pixels.dtype != np.uint8:
             raise InputError("a frame is an array of uint8: height × width if grey, or × 3 if RGB")
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.pixels.shape[1], self.pixels.shape[0]
-
-    def luma(self) -> tuple[Image, FloatArray]:
-        return self.grey(), np.eye(3)
-
-    def grey(self) -> Image:
-        return self.pixels if self.pixels.ndim == 2 else cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY)
-
-    def rgb(self) -> Image:
-        return self.pixels if self.pixels.ndim == 3 else cv2.cvtColor(self.pixels, cv2.COLOR_GRAY2RGB)
 
 
 class LiveCoder:

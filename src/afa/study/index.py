@@ -2,7 +2,6 @@
 
 import json
 import os
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -47,25 +46,18 @@ def read_index(folder: Path) -> list[Entry]:
 
 
 def write_index(study: Study) -> None:
-    """Bring the index up to date. The corpus may have moved although no result has changed."""
-    before: list[Entry] = []
-    with suppress(InputError):
-        before = read_index(study.folder)
-    known = {(entry.track, entry.follow): (entry.cause, entry.doubt) for entry in before}
 
     def place(name: str | None) -> str | None:
         return name and _from(study.folder, name)
 
     entries = []
     for row in study.last.places["sequences"]:
-        outputs = row["track"], row["follow"]
-        cause, doubt = known.get(outputs) or _doubt(study.folder, *outputs)
+        cause, doubt = _doubt(study.folder, row["track"], row["follow"])
         places: dict[str, Any] = {key: place(row[key]) for key in ("marks", "marks_2")}
         places["files"] = list(map(place, row["files"]))
         entries.append(Entry(**row | places, cause=cause, doubt=doubt))
-    if entries != before:
-        document = header("study-index", VERSION) | {"sequences": [entry._asdict() for entry in entries]}
-        write_text(study.folder / INDEX, json.dumps(document))
+    document = header("study-index", VERSION) | {"sequences": [entry._asdict() for entry in entries]}
+    write_text(study.folder / INDEX, json.dumps(document))
 
 
 def _from(folder: Path, name: str) -> str:

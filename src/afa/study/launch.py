@@ -10,7 +10,6 @@ from typing import Any
 from afa.errors import AfaError
 from afa.formats.documents import write_json
 from afa.study.folder import FAILURE, TETHERED, claim
-from afa.study.index import write_index
 from afa.study.plan import plan_study
 from afa.study.settings import HOME, anchored, load_settings, merged
 
@@ -32,7 +31,6 @@ def run_study(
     settings = load_settings(changes, origin=origin)
     study = plan_study(settings)
     if all(Path(path).exists() for path in study.published()):
-        write_index(study)
         return False
     claim(study.folder)
     (study.folder / FAILURE).unlink(missing_ok=True)

@@ -6,7 +6,7 @@ Unknown 2n is node n's step in x, and 2n + 1 its step in y. `band[j, k]` holds r
 from typing import Any
 
 import numpy as np
-from llvmlite import ir  # type: ignore[import-untyped]
+from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
