@@ -1,4 +1,4 @@
-"""From a FACS-coded corpus to every result of the papers. config/config.yaml has the settings."""
+# From a FACS-coded corpus to every result of the papers. config/config.yaml has the settings.
 
 
 include: "workflow/rules/common.smk"
