@@ -11,6 +11,7 @@ install: .venv/installed
 	test -x .venv/bin/python || $(PYTHON) -m venv .venv
 	.venv/bin/python -m pip install --quiet --constraint envs/requirements.txt uv
 	.venv/bin/uv pip install --quiet --compile-bytecode --python .venv --requirement envs/requirements.txt --editable .
+	.venv/bin/python -m afa.study.compiling
 	touch $@
 
 study: install
@@ -26,12 +27,10 @@ reference check-reference: install
 	.venv/bin/snakemake --cores $(CORES) $(subst -,_,$@) --quiet rules reason host progress
 
 test: install
-	.venv/bin/afa models
 	.venv/bin/pytest --numprocesses auto --dist loadfile
 
 # Install from a wheel and from git, elsewhere, and run the manual's examples.
 check-install: install
-	.venv/bin/afa models
 	.venv/bin/python tests/installed.py
 
 lint: install

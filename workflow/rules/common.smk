@@ -30,6 +30,8 @@ def step(rule_name, wildcards):
 
 
 onstart:
+    # Two lines for every job, which --quiet does not hide.
+    logger.addFilter(lambda record: not str(record.msg).startswith(("Select jobs", "Execute ")))
     if not workflow.non_local_exec:
         # In Snakemake 9.27 every job leaves a timer that wakes the scheduler each second for good, and no
         # option turns the rate limit off. After a few hundred jobs they would take a whole core.
