@@ -5,6 +5,7 @@ usage: study.py CORPUS [COPIES]   CORPUS is a manifest of videos or `phantom`; C
 """
 
 import csv
+import importlib
 import os
 import subprocess
 import sys
@@ -14,7 +15,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import av
+import numpy as np
 import psutil
+
+from afa.study.plan import plan_study
+from afa.study.settings import HOME, load_settings
 
 
 def afa_study(corpus: object, out: Path) -> tuple[float, float, float]:
@@ -74,17 +79,33 @@ def whole_study(corpus: str, copies: int, scratch: Path) -> None:
     print(f"Decoding on one core: {decode_s:.2f} s. The study takes {wall_s / decode_s:.1f} times as long.")
 
 
+def steps_s(manifest: Path, out: Path) -> float:
+    """CPU seconds of the measuring steps alone."""
+    sys.path.append(str(HOME / "workflow"))
+    study = plan_study(load_settings({"corpus": str(manifest), "out": str(out)}))
+    steps = {rule: importlib.import_module(f"scripts.{rule}") for rule in ("track", "follow")}
+    began = time.process_time()
+    for job in study.jobs.values():
+        if job.rule in steps:
+            steps[job.rule].run(job, study)
+    return time.process_time() - began
+
+
 def overhead(scratch: Path) -> None:
-    """Empty videos leave their two jobs almost nothing to do, so the difference is an upper bound."""
+    """What more sequences add, less what their steps cost when they are simply called in a loop."""
     (scratch / "empty.mp4").touch()
     cpu_s = []
     for count in (10, 910):
         rows = [
             {"sequence": f"s{n}", "subject": "a", "source": "empty.mp4", "facs": "0"} for n in range(count)
         ]
-        cpu_s.append(afa_study(write_manifest(scratch / "empty.csv", rows), scratch / f"{count}")[1])
+        manifest = write_manifest(scratch / "empty.csv", rows)
+        cpu_s.append(
+            (afa_study(manifest, scratch / f"{count}")[1], steps_s(manifest, scratch / f"bare{count}"))
+        )
         assert len(list(scratch.glob(f"{count}/work/*/s*.npz"))) == 2 * count
-    print(f"{1000 * (cpu_s[1] - cpu_s[0]) / 1800:.1f} ms of CPU for each job")
+    whole_ms, steps_ms = 1000 * np.subtract(cpu_s[1], cpu_s[0]) / 1800
+    print(f"{whole_ms:.1f} ms of CPU for each job, of which {whole_ms - steps_ms:.1f} are the workflow's")
 
 
 if __name__ == "__main__":

@@ -52,7 +52,7 @@ def using(programs):
 def clone(folder):
     """The working files, committed afresh, so that changes not yet committed are tested too."""
     skipped = shutil.ignore_patterns(
-        ".git", ".venv", "results", ".snakemake", "__pycache__", ".*_cache", "data"
+        ".git", ".venv", "results", ".snakemake", "__pycache__", ".*_cache", ".hypothesis", "data"
     )
     shutil.copytree(ROOT, folder, ignore=skipped)
     (folder / "data").mkdir()
@@ -130,7 +130,7 @@ def follow(page, folder, environment):
             elif part.startswith("make"):  # run by CI itself, but for those that rewrite what git keeps
                 target = part.partition("#")[0].strip()
                 assert target in (
-                    *(ROOT / ".ci/run").read_text().splitlines(),
+                    *re.findall(r"make [\w-]+", (ROOT / ".ci/run").read_text()),
                     "make reference",
                     "make model",
                 ), part
@@ -147,9 +147,7 @@ def from_wheel(scratch, source, files):
     folder = shutil.copytree(files, scratch / "with-wheel")
     if (studied := ROOT / "results/phantom").exists():
         # A wheel with the checkout's code reuses what `make study` measured. `from_git` starts afresh.
-        shutil.copytree(
-            studied, folder / "phantom-study", ignore=shutil.ignore_patterns("report", "discriminate")
-        )
+        shutil.copytree(studied, folder / "phantom-study", ignore=shutil.ignore_patterns("report"))
     first = ["README.md", "docs/code.md", "docs/study.md"]  # later pages open what these make
     pages = [path.relative_to(ROOT).as_posix() for path in sorted(ROOT.glob("docs/*.md"))]
     for page in dict.fromkeys([*first, *pages]):
@@ -160,7 +158,7 @@ def from_wheel(scratch, source, files):
 def from_git(scratch, source, files):
     environment = install(f"git+{source.as_uri()}", scratch / "git")
     folder = shutil.copytree(files, scratch / "with-git")
-    (folder / "small.yaml").write_text(yaml.safe_dump(SMALL_PHANTOM))
+    (folder / "small.yaml").write_text(yaml.safe_dump(SMALL_PHANTOM | PAPER_A))
     commands = """
         afa models
         afa code recordings --out coded --elan
