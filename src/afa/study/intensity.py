@@ -21,6 +21,8 @@ from afa.study.jobs import Spec
 from afa.study.measured import Arrays
 from afa.study.scores import Result, Scoring, attempt
 
+_MOST_FRAMES = 20_000  # to train on. Training draws a fixed number, so more would only take memory
+
 
 @dataclass(frozen=True)
 class Display:
@@ -62,6 +64,9 @@ def fit(displays: list[Display], min_sequences: int) -> UnitModel:
     if not displays:
         raise UnavailableError("no coded sequence was measured")
     known = [~np.isnan(display.targets).all(axis=(1, 2)) for display in displays]
+    if (share := _MOST_FRAMES / max(sum(map(np.count_nonzero, known)), 1)) < 1:
+        rng = np.random.default_rng(0)
+        known = [rows & (rng.random(len(rows)) < share) for rows in known]
     features = np.concatenate([display.features[rows] for display, rows in zip(displays, known, strict=True)])
     targets = np.concatenate([display.targets[rows] for display, rows in zip(displays, known, strict=True)])
     shown = np.sum([(display.targets >= TRACE).any(axis=(0, 1)) for display in displays], axis=0)
