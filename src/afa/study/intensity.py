@@ -66,7 +66,7 @@ def fit(displays: list[Display], min_sequences: int) -> UnitModel:
     known = [~np.isnan(display.targets).all(axis=(1, 2)) for display in displays]
     if (share := _MOST_FRAMES / max(sum(map(np.count_nonzero, known)), 1)) < 1:
         rng = np.random.default_rng(0)
-        known = [rows & (rng.random(len(rows)) < share) for rows in known]
+        known = [rows & (rng.random(rows.size) < share) for rows in known]
     features = np.concatenate([display.features[rows] for display, rows in zip(displays, known, strict=True)])
     targets = np.concatenate([display.targets[rows] for display, rows in zip(displays, known, strict=True)])
     shown = np.sum([(display.targets >= TRACE).any(axis=(0, 1)) for display in displays], axis=0)
