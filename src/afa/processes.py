@@ -1,9 +1,67 @@
-"""Helper processes that must not outlive the command that started them."""
+"""Helper processes that leave Ctrl-C to the command that started them, and never outlive it."""
 
+import gc
 import multiprocessing
 import os
+import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, MutableSequence
+from concurrent.futures import Future, ProcessPoolExecutor
+from typing import Any, TypeVar
+
+Progress = Callable[[float], None]  # is told the share that is done, and may raise to stop the work
+_Result = TypeVar("_Result")
+
+# Loading numba makes many objects and no garbage; collecting as usual adds a tenth to the start-up.
+GC_THRESHOLD = 200_000
+_SPAWNING = multiprocessing.get_context("spawn")  # as on Windows and macOS
+_board: MutableSequence[float] = []
+
+
+def available_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)  # knows a cluster's allotment, where there is one
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def new_board(size: int) -> Any:
+    """Numbers that a process and its workers can all read and write, such as progress."""
+    return _SPAWNING.RawArray("d", size)
+
+
+def board() -> MutableSequence[float]:
+    """In a worker, the one that its pool was given."""
+    return _board
+
+
+class Workers(ProcessPoolExecutor):
+    """They end at once on Ctrl-C; or, if they have a `board`, go on until it tells them to stop."""
+
+    def __init__(self, count: int, board: MutableSequence[float] | None = None, *, niceness: int = 0) -> None:
+        super().__init__(count, _SPAWNING, _start_worker, (board, niceness))
+
+    def submit(self, work: Callable[..., _Result], /, *arguments: Any, **options: Any) -> Future[_Result]:
+        _hold_interrupts(True)  # a worker starts here, and would answer Ctrl-C with a traceback meanwhile
+        try:
+            return super().submit(work, *arguments, **options)
+        finally:
+            _hold_interrupts(False)
+
+
+def _hold_interrupts(held: bool) -> None:
+    if hasattr(signal, "pthread_sigmask"):  # not on Windows
+        signal.pthread_sigmask(signal.SIG_BLOCK if held else signal.SIG_UNBLOCK, {signal.SIGINT})
+
+
+def _start_worker(board: MutableSequence[float] | None, niceness: int) -> None:
+    global _board
+    _board = board or []
+    signal.signal(signal.SIGINT, signal.SIG_IGN if board else signal.SIG_DFL)
+    _hold_interrupts(False)
+    gc.set_threshold(GC_THRESHOLD)
+    if hasattr(os, "nice"):
+        os.nice(niceness)
+    if parent := multiprocessing.parent_process():
+        end_after(parent.join)  # or it would write into the folder beside the next run
 
 
 def end_after(waiting: Callable[[], object]) -> None:
@@ -14,9 +72,3 @@ def end_after(waiting: Callable[[], object]) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
-
-
-def end_with_parent() -> None:
-    """A worker that outlived a killed run would write into the folder beside the next one."""
-    if parent := multiprocessing.parent_process():
-        end_after(parent.join)

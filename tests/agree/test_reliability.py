@@ -10,7 +10,8 @@ from statsmodels.formula.api import ols
 from statsmodels.stats.anova import anova_lm
 
 from afa.formats.frame_codes import graded
-from afa.statistics.reliability import icc_3_1, match_events, moments, runs, tally
+from afa.statistics.reliability import icc_3_1, match_events, moments, tally
+from afa.statistics.runs import runs
 from afa.statistics.unit_figures import figures
 
 flags = st.lists(st.booleans(), min_size=1, max_size=40).map(np.array)
@@ -41,7 +42,7 @@ def test_pooled_figures_match_scikit_learn_and_an_analysis_of_variance():
 
 @given(flags, flags, st.integers(0, 4))
 def test_events_are_paired_as_often_as_is_possible(in_a, in_b, tolerance):
-    a, b = runs(in_a), runs(in_b)
+    a, b = runs(in_a) - (0, 1), runs(in_b) - (0, 1)
     near = (a[:, :1] <= b[:, 1] + tolerance) & (b[:, 0] <= a[:, 1:] + tolerance)
     pairs = match_events(a, b, tolerance)
     assert near[pairs[:, 0], pairs[:, 1]].all()

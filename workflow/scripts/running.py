@@ -6,13 +6,11 @@ a few workers that stay; as threads they would queue for the interpreter's lock.
 
 import importlib
 import itertools
-import multiprocessing
 import os
-import signal
 import sys
 import threading
 from collections.abc import Iterator
-from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 
 import cv2
@@ -22,14 +20,14 @@ from threadpoolctl import threadpool_limits
 
 from afa.errors import AfaError
 from afa.face import networks
-from afa.processes import end_after, end_with_parent
+from afa.processes import Workers, end_after
 from afa.study.folder import FAILURE, LOCK, TETHERED, claim
 from afa.study.jobs import Job, Study
 
 _importing = threading.Lock()  # SciPy's circular imports fail if two threads meet in them
 _finished = itertools.count(1)
 _lock: FileLock | None = None
-_workers: ProcessPoolExecutor | None = None
+_workers: Workers | None = None
 
 
 @contextmanager
@@ -58,7 +56,7 @@ def begin(study: Study, cores: int) -> None:
     if study.needs_networks:
         networks.fetch()
     if cores > 1:
-        _workers = ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), _start_worker)
+        _workers = Workers(cores)
 
 
 def run(study: Study, job: Job) -> None:
@@ -83,10 +81,3 @@ def _step(study: Study, job: Job) -> None:
             threadpool_limits(1)
             cv2.setNumThreads(1)
     sys.modules[name].run(job, study)
-
-
-def _start_worker() -> None:
-    """It ends at once on Ctrl-C, and when Snakemake is killed."""
-
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    end_with_parent()

@@ -51,7 +51,7 @@ def code(
     ] = None,
 ) -> None:
     """Code the action units of every face in some recordings: frame by frame, as events, and in summary."""
-    from afa.pipeline.batch import GC_THRESHOLD, available_cores
+    from afa.processes import GC_THRESHOLD, available_cores
 
     gc.set_threshold(GC_THRESHOLD)
     atexit.register(gc.freeze)

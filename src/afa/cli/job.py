@@ -17,7 +17,7 @@ from afa.formats.tracks import open_measurements, save_measurements
 from afa.formats.unit_model import SHIPPED, weights_file
 from afa.media.frames import read_frames
 from afa.media.pictures import is_picture
-from afa.pipeline.batch import Outcome, Progress
+from afa.pipeline.batch import Outcome
 from afa.pipeline.coding import Coder, coding, one_thread
 from afa.pipeline.curves import Gatherer
 from afa.pipeline.event_table import EventRow, event_rows, write_events_for_elan
@@ -26,6 +26,7 @@ from afa.pipeline.ledger import Ledger, code_version, digest_of, sha256_of, stam
 from afa.pipeline.recordings import OVERLAY_SUFFIX, Recording, marks_of
 from afa.pipeline.resting import Moment
 from afa.pipeline.summary import SUMMARY_COLUMNS, summary_rows
+from afa.processes import Progress
 
 
 class _Names(NamedTuple):

@@ -1,6 +1,5 @@
 """`afa study`."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -26,6 +25,7 @@ def study(
     from rich.progress import MofNCompleteColumn, Progress
 
     from afa.formats.documents import read_json
+    from afa.processes import available_cores
     from afa.study.launch import run_study
     from afa.study.settings import anchored, merged, read_yaml
 
@@ -40,7 +40,7 @@ def study(
         ran = run_study(
             merged(from_file, given),
             origin=config or "the options",
-            cores=cores or os.cpu_count() or 1,
+            cores=cores or available_cores(),
             profile=profile,
             progress=lambda done, total: bar.update(task, completed=done, total=total),
         )

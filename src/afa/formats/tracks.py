@@ -56,10 +56,6 @@ class Measurements:
         for face, track in self.tracks_in(rows).items():
             yield face, track, rows["appearance"][rows["face"] == face]
 
-    def track(self, face: int) -> Track:
-        """One face through the whole recording, in memory."""
-        return self.tracks_in(np.concatenate([rows[rows["face"] == face] for rows in self.rows()]))[face]
-
 
 def save_measurements(path: Path, measurements: Measurements) -> None:
     references = measurements.references.values()

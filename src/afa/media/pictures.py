@@ -17,6 +17,7 @@ from afa.errors import InputError
 SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".avif"}
 # Pillow goes by content, and would hand PostScript under any name to another program.
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM", "AVIF")
+PICTURE_RATE = 25  # frames a second, for playing what has no times
 MAX_MEGAPIXELS = 120  # above a 108-megapixel phone's photographs
 
 # MAX_MEGAPIXELS is the limit that counts; Pillow would warn from 89.

@@ -21,10 +21,9 @@ from av.video.reformatter import VideoReformatter
 
 from afa.errors import InputError
 from afa.media.frames import Frame, read_frames
-from afa.media.pictures import Picture, is_picture
+from afa.media.pictures import PICTURE_RATE, Picture, is_picture
 from afa.media.video import VideoFrame, open_video
 
-PICTURE_RATE = 25.0
 KEPT_PIXELS = 150 * 10**6  # of decoded frames, for stepping back
 _LEAD_IN = 8  # the frames before a jump's goal that are decoded in full
 _CHECKED = 12  # the frames that are decoded to see whether the packets tell the truth
@@ -59,7 +58,7 @@ def open_film(files: Sequence[Path], known_count: int | None = None) -> Film:
 
 
 class _Pictures:
-    rate = PICTURE_RATE
+    rate: float = PICTURE_RATE
 
     def __init__(self, files: Sequence[Path]) -> None:
         self._files, self.count = files, len(files)

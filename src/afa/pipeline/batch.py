@@ -1,25 +1,18 @@
 """Doing one job for each of many recordings, on every core, so that no failure stops the rest."""
 
 import errno
-import gc
-import multiprocessing
-import os
-import signal
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, MutableSequence, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from contextvars import copy_context
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from afa.errors import InputError, SetupError
 from afa.media.video import decoding_threads
 from afa.pipeline.recordings import Recording
-from afa.processes import end_with_parent
-
-Progress = Callable[[float], None]
-# Loading numba makes many objects and no garbage; collecting as usual adds a tenth to the start-up.
-GC_THRESHOLD = 200_000
+from afa.processes import Progress, Workers, board, new_board
 
 
 class Outcome(NamedTuple):
@@ -31,14 +24,6 @@ class Outcome(NamedTuple):
 
 
 Job = Callable[[Recording, Progress], Outcome]
-
-# In a worker: the share of each recording that is done, and after them a flag that asks it to stop.
-_shared: MutableSequence[float] = []
-
-
-def available_cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)  # knows a cluster's allotment, where there is one
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 def run_batch(
@@ -74,16 +59,13 @@ def _attempt(job: Job, recording: Recording, progress: Progress) -> Outcome:
 def _in_processes(
     job: Job, recordings: Sequence[Recording], cores: int, progress: Progress
 ) -> Iterator[Outcome]:
-    # Spawned, as on Windows and macOS. Each worker is a pool of its own, so a crash costs one recording.
-    context = multiprocessing.get_context("spawn")
-    shared: Any = context.RawArray("d", len(recordings) + 1)
-
-    def new_worker() -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(1, context, initializer=_start_worker, initargs=(shared,))
-
-    waiting = deque(enumerate(recordings))
-    idle = [new_worker() for _ in range(min(cores, len(recordings)))]
-    running: dict[Future[Outcome], tuple[int, ProcessPoolExecutor]] = {}
+    # The share of each recording that is done, and after them a flag that asks the workers to stop.
+    shared = new_board(len(recordings) + 1)
+    # The largest first, or one core would end the batch alone.
+    waiting = deque(enumerate(recordings := sorted(recordings, key=_size, reverse=True)))
+    # Each worker is a pool of its own, so a crash costs one recording.
+    idle = [Workers(1, shared) for _ in range(min(cores, len(recordings)))]
+    running: dict[Future[Outcome], tuple[int, Workers]] = {}
     try:
         while waiting or running:
             while waiting and idle:
@@ -92,7 +74,7 @@ def _in_processes(
             for future in wait(running, timeout=0.2, return_when=FIRST_COMPLETED).done:
                 at, worker = running.pop(future)
                 crashed = isinstance(future.exception(), BrokenProcessPool)
-                idle.append(new_worker() if crashed else worker)
+                idle.append(Workers(1, shared) if crashed else worker)
                 shared[at] = 1
                 yield (
                     Outcome(f"{recordings[at].files[0]}: the process that coded it died")
@@ -106,18 +88,16 @@ def _in_processes(
             worker.shutdown()
 
 
-def _start_worker(shared: MutableSequence[float]) -> None:
-    global _shared
-    _shared = shared
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and raises the flag
-    gc.set_threshold(GC_THRESHOLD)
-    end_with_parent()
+def _size(recording: Recording) -> int:
+    with suppress(OSError):  # coding it will name the cause
+        return recording.files[0].stat().st_size * len(recording.files)
+    return 0
 
 
 def _work(job: Job, recording: Recording, at: int) -> Outcome:
     def progress(share: float) -> None:
-        _shared[at] = share
-        if _shared[-1]:
+        board()[at] = share
+        if board()[-1]:
             raise KeyboardInterrupt
 
     return _attempt(job, recording, progress)

@@ -6,18 +6,15 @@ on the other, follows the skin.
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from afa.arrays import FloatArray
 from afa.face.mean_face import MEAN_MESH
 from afa.face.mesh import face_near, square_around
 from afa.media.frames import Frame
 from afa.motion.template.crop import carry, fit_similarity
 from afa.motion.template.follower import Follower
-from afa.motion.template.sequence import track_of
 from afa.motion.template.topology import MEAN_NODES
 from afa.motion.template.track import Track
-from afa.recognition.units.features import appearance
+from afa.recognition.units.features import track_and_looks
 
 Place = tuple[Frame, FloatArray]  # a frame, and the nodes of the face that is meant
 
@@ -30,14 +27,12 @@ def bridge(start: Place, end: Place) -> tuple[Track, FloatArray] | None:
     )
     if first is None or second is None:
         return None
-    follower, looks = Follower(start[0], first), []
+    follower = Follower(start[0], first)
 
     def steps() -> Iterator[tuple[Frame, Follower]]:
-        looks.append(appearance(follower))
         yield start[0], follower
         follower.lose()
         follower.resume(end[0], follower.try_on(end[0], second), second)
-        looks.append(appearance(follower))
         yield end[0], follower
 
-    return track_of(steps()), np.array(looks)
+    return track_and_looks(steps())

@@ -18,11 +18,11 @@ from afa.formats.frame_table import COLUMNS, MOVEMENTS, PLACES, POSE, columns_fr
 from afa.formats.tracks import NO_FACE, Measurements, Rows
 from afa.formats.unit_model import SHIPPED, Provenance, load_model
 from afa.motion.template.track import overall_confidence
-from afa.pipeline.batch import Progress
 from afa.pipeline.measuring import measure
 from afa.pipeline.resting import Moment, RestingFace, choose_rests
+from afa.processes import Progress
 from afa.recognition.units.events import settle
-from afa.recognition.units.features import describe, relative
+from afa.recognition.units.features import describe
 from afa.recognition.units.model import UnitModel
 from afa.recognition.units.scale import SIDES, UNITS
 
@@ -93,7 +93,7 @@ class Coder:
             if rest := self.rests.get(face):
                 table[own, MOVEMENTS] = track.point_movement(rest).reshape(own.sum(), -1)
                 table[own, columns_from("neutral_frame")] = np.nan if rest.source else rest.frame
-                grades[own] = self.model.grade(relative(describe(track, looks), rest.description))
+                grades[own] = self.model.grade(describe(track, looks) - rest.description)
         return Graded(rows, table, grades)
 
     def _chosen(self, rows: Rows) -> Rows:

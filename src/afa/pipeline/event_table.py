@@ -10,8 +10,9 @@ import numpy as np
 from afa.arrays import FloatArray
 from afa.facs.notation import Action
 from afa.pipeline.curves import Course, Curves, channel
-from afa.recognition.units.events import Event, find_events, runs
+from afa.recognition.units.events import Event, find_events
 from afa.recognition.units.scale import SIDED, SIDES, TRACE
+from afa.statistics.runs import runs
 
 
 class EventRow(NamedTuple):

@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from afa.arrays import FloatArray
 from afa.errors import InputError
 from afa.media.frames import Frame
-from afa.motion.template.follower import Follower
-from afa.motion.template.sequence import follow_sequence, track_of
-from afa.recognition.units.features import appearance, features
+from afa.motion.template.sequence import follow_sequence
+from afa.recognition.units.features import features, track_and_looks
 
 
 def measure_from_rest(
@@ -20,15 +19,14 @@ def measure_from_rest(
     corrections: Mapping[int, FloatArray] | None = None,
 ) -> dict[str, NDArray[Any]]:
     """Each frame's time, points, movement and unit model's features, and the first and last nodes."""
-    time_s, looks = [], []
+    time_s = []
 
-    def followed() -> Iterator[tuple[Frame, Follower]]:
-        for frame, follower in follow_sequence(frames, marks, corrections=corrections):
+    def timed() -> Iterator[Frame]:
+        for frame in frames:
             time_s.append(frame.time_s)
-            looks.append(appearance(follower))
-            yield frame, follower
+            yield frame
 
-    track = track_of(followed())
+    track, looks = track_and_looks(follow_sequence(timed(), marks, corrections=corrections))
     if len(time_s) < 2:
         raise InputError("there is one frame only, and movement needs two")
     return {
@@ -37,5 +35,5 @@ def measure_from_rest(
         "confidence": track.confidence.astype(np.float32),
         "nodes": track.nodes[[0, -1]].astype(np.float32),
         "movement": track.node_movement(track.rest_at(0)).astype(np.float32),
-        "features": features(track, np.array(looks)),
+        "features": features(track, looks),
     }

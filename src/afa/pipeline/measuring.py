@@ -18,13 +18,12 @@ from afa.motion.appearance import appearance_of
 from afa.motion.template.follower import Sighting
 from afa.motion.template.scene import PROBATION_FRAMES, Scene
 from afa.motion.template.sequence import begin
-from afa.pipeline.batch import Progress
+from afa.processes import Progress
 
 BLOCK_FRAMES = 512
 
-_Seen = tuple[
-    int, float, dict[int, tuple[FloatArray, FloatArray, FloatArray]]
-]  # frame, time, each face's measurements
+# A frame's number and time, and each face's measurements.
+_Seen = tuple[int, float, dict[int, tuple[FloatArray, FloatArray, FloatArray]]]
 
 
 @dataclass(frozen=True)

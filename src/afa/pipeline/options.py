@@ -31,10 +31,6 @@ def check_options(recordings: Sequence[Recording], neutral: Moment | Path | None
         raise InputError(
             "one file of marks fits one recording; for several, name a folder of STEM.json files"
         )
-
-    # N    if isinstance(neutral, Path):
-    # N        with one_thread():
-    # N            neutral_face(neutral)
     if isinstance(neutral, Path):
         with one_thread():
             neutral_face(neutral)

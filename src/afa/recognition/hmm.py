@@ -92,9 +92,7 @@ class LeftToRightHmms(ClassifierMixin, BaseEstimator):
         return self
 
     def _estimate(self, frames: list[FloatArray], occupancy: list[FloatArray], steps: FloatArray) -> None:
-        allowed = steps + np.triu(
-            np.ones((self.states, self.states))
-        )  # once each, so that none is impossible
+        allowed = steps + np.triu(np.ones(steps.shape[1:]))  # once each, so that none is impossible
         self.transitions_ = allowed / allowed.sum(axis=2, keepdims=True)
         weights = np.array([own.sum(axis=0) for own in occupancy])[..., None] + 1e-9  # (classes, states, 1)
         self.means_ = (

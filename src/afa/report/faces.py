@@ -25,23 +25,10 @@ def _across(*names: str) -> list[int]:
     return [*right, *left[::-1]]
 
 
+_EYE = ("upper_lid_outer", "upper_lid_inner", "canthus", "lower_lid_inner", "lower_lid_outer")
 _OUTLINES = [
     *(_line(f"{side}_brow_inner", f"{side}_brow_middle", f"{side}_brow_outer") for side in ("right", "left")),
-    *(
-        _line(
-            *(
-                f"{side}_{n}"
-                for n in (
-                    "upper_lid_outer",
-                    "upper_lid_inner",
-                    "canthus",
-                    "lower_lid_inner",
-                    "lower_lid_outer",
-                )
-            )
-        )
-        for side in ("right", "left")
-    ),
+    *(_line(*(f"{side}_{name}" for name in _EYE)) for side in ("right", "left")),
     _line("nose_root", "nose_bridge", "nose_tip"),
     _across("nose_side_upper", "nose_side_lower", "nostril_wing", "nostril_base", "nostril_inner"),
     _across("mouth_corner", "upper_lip_side", "upper_lip_peak"),

@@ -17,10 +17,10 @@ from afa.face.points import POINTS
 from afa.facs.notation import Action
 from afa.formats.frame_table import INTENSITIES, PLACES, SIDED_INTENSITIES, columns_from
 from afa.media.frames import Frame
+from afa.media.pictures import PICTURE_RATE
 from afa.recognition.units.scale import NAMES, SIDED, SIDES, TRACE, UNITS
 
 TRAIL_FRAMES = 8
-PICTURE_RATE = 25  # frames a second, for pictures, which have no times
 _TIME_BASE = Fraction(1, 90_000)
 # Okabe and Ito's colours, which the colour-blind can tell apart.
 _COLOURS = {

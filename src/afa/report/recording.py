@@ -22,9 +22,9 @@ from afa.pipeline.coding import Coder
 from afa.pipeline.curves import Course, Curves
 from afa.pipeline.event_table import EventRow
 from afa.pipeline.summary import Row
-from afa.recognition.units.events import runs
 from afa.recognition.units.scale import MAXIMUM, NAMES, TRACE
 from afa.report.templating import page_environment
+from afa.statistics.runs import runs
 
 MOST_PICTURES = 1000  # of apexes; about 2.5 MB
 MOST_LABELS = 12  # on the timeline

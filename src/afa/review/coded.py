@@ -16,9 +16,9 @@ from afa.formats.marks import Marks, write_marks
 from afa.formats.record import RECORDS, Record, read_record, read_records, record_file, tracks_file
 from afa.formats.tracks import Measurements, load_measurements
 from afa.formats.unit_model import SHIPPED, load_model
-from afa.pipeline.batch import Progress
 from afa.pipeline.coding import coding
 from afa.pipeline.resting import Moment, parse_moment
+from afa.processes import Progress
 from afa.recognition.units.scale import SIDED, SIDES, UNITS, column
 from afa.review.project import Project, Recording, Tracker
 from afa.review.tracked import Layer, Tracked

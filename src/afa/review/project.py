@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from afa.formats.marks import Marks
-from afa.pipeline.batch import Progress
+from afa.processes import Progress
 from afa.review.tracked import Tracked
 
 # Tracks from some marks, or from automatic ones. It is sent to another process.

@@ -22,10 +22,10 @@ from afa.formats.marks import Marks
 from afa.formats.unit_model import SHIPPED, WEIGHTS, load_model
 from afa.media.frames import Frame, read_frames
 from afa.motion.points import TrackerSettings
-from afa.pipeline.batch import Progress
 from afa.pipeline.coding import one_thread
 from afa.pipeline.following import measure_from_rest
 from afa.pipeline.sequence import track
+from afa.processes import Progress
 from afa.recognition.units.events import settle
 from afa.review.project import Project, Recording, Tracker
 from afa.review.tracked import Layer, Tracked

@@ -1,16 +1,12 @@
 """Tracking again, in another process, so that the page stays quick. The newest request stops the others."""
 
-import multiprocessing
-import os
-import signal
 import threading
-from collections.abc import Callable, Iterator, MutableSequence
-from concurrent.futures import CancelledError, Future, ProcessPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -18,15 +14,13 @@ from afa.arrays import FloatArray
 from afa.formats.marks import Marks
 from afa.media.frames import Frame
 from afa.media.seeking import open_film
-from afa.pipeline.batch import Progress
-from afa.processes import end_with_parent
+from afa.processes import Progress, Workers, board, new_board
 from afa.review.tracked import Layer, Tracked
 
 PREVIEW_FRAMES = 150
 Task = Callable[[Progress], Tracked]
 
-_WANTED, _RUNNING, _SHARE = range(3)  # the places in the shared array: two jobs' numbers, and a progress
-_shared: MutableSequence[float] = []  # in the worker
+_WANTED, _RUNNING, _SHARE = range(3)  # the places on the board: two jobs' numbers, and a progress
 
 
 @dataclass(frozen=True)
@@ -38,8 +32,7 @@ class Job:
 
 class Worker:
     def __init__(self) -> None:
-        self._context = multiprocessing.get_context("spawn")
-        self._shared: Any = self._context.RawArray("d", 3)
+        self._shared = new_board(3)
         self._lock = threading.Lock()
         self._pool = self._new_pool()
         self._count = 0
@@ -66,28 +59,19 @@ class Worker:
         self._shared[_WANTED] = 0
         self._pool.shutdown(cancel_futures=True)
 
-    def _new_pool(self) -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(1, self._context, initializer=_start_worker, initargs=(self._shared,))
+    def _new_pool(self) -> Workers:
+        return Workers(1, self._shared, niceness=10)  # the page comes first
 
     def _submit(self, whole: Task, preview: Task | None) -> Job:
         first = self._pool.submit(_work, self._count, preview) if preview else None
         return Job(self._count, self._pool.submit(_work, self._count, whole), first)
 
 
-def _start_worker(shared: MutableSequence[float]) -> None:
-    global _shared
-    _shared = shared
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server hears Ctrl-C, and withdraws the job
-    if hasattr(os, "nice"):  # the page comes first
-        os.nice(10)
-    end_with_parent()
-
-
 def _work(number: int, task: Task) -> Tracked:
     def progress(share: float) -> None:
-        if _shared[_WANTED] != number:
+        if board()[_WANTED] != number:
             raise CancelledError
-        _shared[_SHARE], _shared[_RUNNING] = share, number
+        board()[_SHARE], board()[_RUNNING] = share, number
 
     progress(0)
     return task(progress)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from afa.arrays import BoolArray, FloatArray, IntArray
+from afa.statistics.runs import runs
 
 _SLACK_S = 0.001  # times are stored to the millisecond
 
@@ -32,7 +33,7 @@ def tally(times_s: FloatArray, a: FloatArray, b: FloatArray, tolerance_s: float 
     if tolerance_s:
         tolerant = _table(in_a, _forgiven(times_s, in_a, in_b, tolerance_s))
         tolerant += _table(_forgiven(times_s, in_b, in_a, tolerance_s), in_b)
-    events_a, events_b = times_s[runs(in_a)], times_s[runs(in_b)]
+    events_a, events_b = (times_s[runs(present) - (0, 1)] for present in (in_a, in_b))
     pairs = match_events(events_a, events_b, tolerance_s + _SLACK_S if tolerance_s else 0)
     counts = np.array([len(events_a), len(events_b), len(pairs)])
     lags = events_b[pairs[:, 1], 0] - events_a[pairs[:, 0], 0]
@@ -55,11 +56,6 @@ def _forgiven(times_s: FloatArray, own: BoolArray, other: BoolArray, tolerance_s
     so_far = np.concatenate([[0], np.cumsum(other)])
     present = so_far[after] - so_far[first]
     return np.where(own, present > 0, present == after - first)
-
-
-def runs(present: BoolArray) -> IntArray:
-    """The first and last index of each unbroken run, shape (runs, 2)."""
-    return np.flatnonzero(np.diff(present, prepend=False, append=False)).reshape(-1, 2) - np.arange(2)
 
 
 def match_events(a: FloatArray, b: FloatArray, tolerance_s: float) -> IntArray:

@@ -109,14 +109,9 @@ class Evaluation:
                 posteriors.max(axis=1),
             )
         columns = (tested.names, tested.people, tested.labels, automatic, posterior.round(4))
+        names = ("sequence", "subject", "manual", "automatic", "posterior")
         self.predictions += [
-            dict(
-                zip(
-                    ("set", "sequence", "subject", "manual", "automatic", "posterior"),
-                    (name, *row),
-                    strict=True,
-                )
-            )
+            {"set": name} | dict(zip(names, row, strict=True))
             for row in zip(*(column.tolist() for column in columns), strict=True)
         ]
         result = score(tested.labels, automatic, tested.people, self.classes, self.scoring)

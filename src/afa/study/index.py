@@ -46,7 +46,6 @@ def read_index(folder: Path) -> list[Entry]:
 
 
 def write_index(study: Study) -> None:
-
     def place(name: str | None) -> str | None:
         return name and _from(study.folder, name)
 

@@ -129,9 +129,8 @@ class RegionAnalysis:
             result["random_splits"] = attempt(lambda: evaluation.over_random_splits(_canonical_figures))
         if name == "points_dfa":
             for kind, covariance in (("linear", "pooled"), ("quadratic", "full")):
-                result[kind] = evaluate(self.protocol.model_copy(update={"covariance": covariance})).scores()[
-                    0
-                ]
+                variant = self.protocol.model_copy(update={"covariance": covariance})
+                result[kind], _ = evaluate(variant).scores()
         if name.startswith("flow") and model is not None:
             pca = model[0]
             self.for_figures["eigenflows"] = {"components": pca.components_.round(5).tolist()}

@@ -3,9 +3,7 @@
 import argparse
 import tempfile
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,13 +19,12 @@ from afa.corpora.phantom.timeline import muscle_levels
 from afa.errors import InputError
 from afa.formats.unit_model import SHIPPED, Provenance, save_model, save_rest_finder
 from afa.media.frames import Frame, read_frames
-from afa.motion.template.follower import Follower
-from afa.motion.template.sequence import follow_sequence, track_of
+from afa.motion.template.sequence import follow_sequence
 from afa.motion.template.track import Track
-from afa.pipeline.batch import available_cores
 from afa.pipeline.coding import one_thread
+from afa.processes import Workers, available_cores
 from afa.recognition.units.disturbance import disturbed
-from afa.recognition.units.features import IS_APPEARANCE, appearance, describe, mirrored, nodes_of
+from afa.recognition.units.features import IS_APPEARANCE, describe, mirrored, nodes_of, track_and_looks
 from afa.recognition.units.model import REGIONS, UnitModel
 from afa.recognition.units.rest import RestFinder, build, spans
 from afa.recognition.units.scale import MAXIMUM, TRACE, UNITS, column, grades_of_levels
@@ -73,14 +70,8 @@ def lessons_of(scripts: list[Script], number: int) -> Lesson:
 
 
 def _followed(frames: list[Frame]) -> _Followed | None:
-    looks = []
-
-    def noting(step: tuple[Frame, Follower]) -> tuple[Frame, Follower]:
-        looks.append(appearance(step[1]))
-        return step
-
     try:
-        return track_of(map(noting, follow_sequence(frames))), np.array(looks)
+        return track_and_looks(follow_sequence(frames))
     except InputError:  # the detector missed a small or contorted face
         return None
 
@@ -169,7 +160,7 @@ def main() -> None:
     parser.add_argument("--cores", default="all")
     options = parser.parse_args()
     cores = available_cores() if options.cores == "all" else int(options.cores)
-    with ProcessPoolExecutor(cores, get_context("spawn")) as pool:
+    with Workers(cores) as pool:
         lessons = pool.map(lessons_of, curriculum(options.people), range(options.people))
         lesson = joined(with_progress(lessons, "Rendering and measuring", options.people))
     ship(lesson, options.people, options.out)

@@ -8,6 +8,7 @@ from afa.arrays import FloatArray, IntArray
 from afa.corpora.phantom.anatomy import smoothstep
 from afa.corpora.phantom.muscles import MUSCLES
 from afa.corpora.phantom.plan import TRACE, UNITS, Script
+from afa.statistics.runs import runs
 
 
 def muscle_levels(script: Script) -> FloatArray:
@@ -27,9 +28,12 @@ def muscle_levels(script: Script) -> FloatArray:
 
 def events(levels: FloatArray) -> IntArray:
     """Unit, first and last frame (from 0) of each run of presence in levels of shape (frames, `UNITS`)."""
-    changes = np.diff((levels.T >= TRACE).astype(int), prepend=0, append=0)
-    (units, firsts), (_, ends) = np.nonzero(changes > 0), np.nonzero(changes < 0)
-    return np.column_stack([np.array(UNITS)[units], firsts, ends - 1])[np.argsort(firsts, kind="stable")]
+    found = [
+        (unit, start, stop - 1)
+        for unit, level in zip(UNITS, levels.T, strict=True)
+        for start, stop in runs(level >= TRACE).tolist()
+    ]
+    return np.array(sorted(found, key=lambda event: event[1]), int).reshape(-1, 3)
 
 
 def drift(rng: Generator, frames: int, channels: int, period: float) -> FloatArray:

@@ -53,9 +53,8 @@ class Head:
             these = (visible == parts).all(axis=1)
             movement[these] = self._fit(level[these], _precision(tuple(parts)))
         view = movement[:, :6].reshape(-1, 2, 3)
-        expression = (level - movement @ self._design.T).reshape(nodes.shape) @ np.linalg.pinv(
-            view[..., :2]
-        ).mT
+        unexplained = (level - movement @ self._design.T).reshape(nodes.shape)
+        expression = unexplained @ np.linalg.pinv(view[..., :2]).mT
         rolled = (view[:, 0] + 1j * view[:, 1]) * upright
         return self.frontal[:, :2] + expression, nearest_rotation(
             np.stack([rolled.real, rolled.imag], axis=1)
@@ -80,12 +79,8 @@ class Head:
                 [STRETCH_SD, PERSPECTIVE_SD] + turn * [STRETCH_PER_TURN, PERSPECTIVE_PER_TURN], 2, axis=1
             )
             gain = covariance @ slopes.mT
-            movement = (
-                free
-                - (gain @ np.linalg.solve(slopes @ gain + allowed[..., None] ** 2 * np.eye(4), excess))[
-                    ..., 0
-                ]
-            )
+            pull = np.linalg.solve(slopes @ gain + allowed[..., None] ** 2 * np.eye(4), excess)
+            movement = free - (gain @ pull)[..., 0]
         return movement
 
 

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from afa.arrays import BoolArray, FloatArray, IntArray
+from afa.arrays import BoolArray, FloatArray
 from afa.recognition.units.scale import DECIMALS, PLAIN_STRETCH, TRACE, UNITS, column
+from afa.statistics.runs import runs
 
 LONGEST_BLINK_S = 0.5  # FACS scores a longer closure as 43
 BLINK_MARGIN_S = 0.07  # the lids move for so long before and after they count as closed
@@ -29,11 +30,6 @@ class Event(NamedTuple):
     offset: int  # the last frame with the unit
     peak: float
     speed: float  # grades per second from the frame before the onset to the apex; NaN if that was not seen
-
-
-def runs(present: BoolArray) -> IntArray:
-    """The start of each run of True and the place after its end, shape (runs, 2)."""
-    return np.flatnonzero(np.diff(present, prepend=False, append=False)).reshape(-1, 2)
 
 
 def find_events(curve: FloatArray, times_s: FloatArray) -> list[Event]:

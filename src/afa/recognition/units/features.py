@@ -1,10 +1,14 @@
 """What the unit model sees of a frame: where the nodes lie without head motion, and how the skin looks."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
 from afa.arrays import FloatArray
+from afa.media.frames import Frame
 from afa.motion import appearance as patches
 from afa.motion.template.follower import Follower
+from afa.motion.template.sequence import track_of
 from afa.motion.template.topology import MIRROR_NODE, NODE_COUNT, PART_OF_NODE, nodes_at
 from afa.motion.template.track import Track
 
@@ -34,11 +38,16 @@ _SIGN = np.ones(FEATURE_COUNT, np.float32)
 _SIGN[_NODES][::2] = -1
 
 
-def appearance(follower: Follower) -> FloatArray:
-    """How the face looks on the frame that the follower has reached; NaN while it is lost."""
-    if follower.sighting is None:
-        return np.full(patches.SIZE, np.nan, np.float32)
-    return patches.appearance_of(follower.sighting.fit)
+def track_and_looks(followed: Iterable[tuple[Frame, Follower]]) -> tuple[Track, FloatArray]:
+    """What `follow_sequence` yields, as a track and the face's appearance on each frame; NaN while lost."""
+    looks, lost = [], np.full(patches.SIZE, np.nan, np.float32)
+
+    def noted() -> Iterator[tuple[Frame, Follower]]:
+        for frame, follower in followed:
+            looks.append(patches.appearance_of(follower.sighting.fit) if follower.sighting else lost)
+            yield frame, follower
+
+    return track_of(noted()), np.array(looks)
 
 
 def assembled(nodes: FloatArray, looks: FloatArray) -> FloatArray:
@@ -48,21 +57,16 @@ def assembled(nodes: FloatArray, looks: FloatArray) -> FloatArray:
 
 
 def describe(track: Track, looks: FloatArray) -> FloatArray:
-    """Each frame by itself, shape (frames, FEATURE_COUNT). `looks` has a row of `appearance` for each."""
+    """Each frame by itself, shape (frames, FEATURE_COUNT). `looks` has the appearance of each."""
     described = assembled(track.still_nodes, looks)
     described[track.part_confidence[:, PART_OF_FEATURE] <= 0] = np.nan
     return described
 
 
-def relative(described: FloatArray, rest: FloatArray) -> FloatArray:
-    """The features of described frames, given the description of the same face at rest."""
-    return described - rest
-
-
 def features(track: Track, looks: FloatArray) -> FloatArray:
     """The features of a sequence that starts at rest, shape (frames, FEATURE_COUNT); NaN where hidden."""
     described = describe(track, looks)
-    return relative(described, described[0])
+    return described - described[0]
 
 
 def mirrored(features: FloatArray) -> FloatArray:
