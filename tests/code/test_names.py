@@ -35,11 +35,14 @@ def test_inputs_with_one_stem_get_different_names(tmp_path):
     assert {"only", "b_take", "x_mp4", "x_mov"} < names
 
 
-def test_a_phone_s_unreadable_pictures_are_not_passed_over_in_silence(tmp_path):
-    for name in ("IMG_1.HEIC", "IMG_2.MOV", "notes.txt"):
+def test_a_phone_s_live_photograph_is_two_recordings(tmp_path):
+    for name in ("IMG_1.HEIC", "IMG_1.MOV", "IMG_1.AAE"):
         (tmp_path / name).touch()
-    (found,), (complaint,) = find_recordings([tmp_path])
-    assert (found.name, "IMG_1.HEIC" in complaint) == ("IMG_2", True)
+    found, complaints = find_recordings([tmp_path])
+    assert ([recording.name for recording in named_apart(found)], complaints) == (
+        ["IMG_1_HEIC", "IMG_1_MOV"],
+        [],
+    )
 
 
 _STEMS = ["x", "X", "x.events", "summary", "Summary", "x_mp4", "a_x", ".x", "é" * 125, "x\udcff"]

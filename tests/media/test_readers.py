@@ -4,9 +4,12 @@ from fractions import Fraction
 
 import av
 import numpy as np
+import PIL.ExifTags
 import PIL.Image
+import pillow_heif
 import pytest
 
+from afa.atomic import replacing
 from afa.errors import InputError
 from afa.face.geometry import transform
 from afa.media.frames import pictures_in, read_frames
@@ -28,14 +31,16 @@ def spot_in(grey):
     return across.mean(), down.mean()
 
 
-def write(path, pictures, *, times_ms=None, pix_fmt="yuv420p", rotation=0, aspect=None, **options):
+def write(
+    path, pictures, *, times_ms=None, pix_fmt="yuv420p", rotation=0, mirror=False, aspect=None, **options
+):
     with av.open(path, "w", options=options) as container:
         stream = container.add_stream("libx264", 25, {"crf": "10", "bf": "0"})
         stream.height, stream.width = pictures[0].shape[:2]
         stream.pix_fmt = pix_fmt
         stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
-        if rotation:
-            stream.set_display_rotation(rotation)
+        if rotation or mirror:
+            stream.set_display_rotation(rotation, hflip=mirror)
         if aspect:
             stream.codec_context.sample_aspect_ratio = aspect
         for at, picture in enumerate(pictures):
@@ -60,6 +65,13 @@ def assert_upright(frame):
 def test_a_rotation_tag_is_honoured(tmp_path, quarters):
     stored = np.rot90(card(), -quarters).copy()
     assert_upright(next(read_video(write(tmp_path / "a.mp4", [stored], rotation=90 * quarters))))
+
+
+@pytest.mark.parametrize("quarters", [0, 1, 2, 3])
+def test_a_selfie_s_mirror_tag_is_honoured(tmp_path, quarters):
+    stored = np.rot90(card()[:, ::-1], -quarters).copy()
+    for frame in read_video(write(tmp_path / "a.mov", [stored] * 2, rotation=90 * quarters, mirror=True)):
+        assert_upright(frame)
 
 
 def test_pixels_are_made_square(tmp_path):
@@ -164,6 +176,24 @@ def test_a_picture_is_turned_as_its_exif_tag_says(tmp_path):
     exif[0x0112] = 6  # to be turned clockwise
     PIL.Image.fromarray(np.rot90(card())).save(tmp_path / "a.jpg", exif=exif, quality=95)
     assert_upright(next(read_frames([tmp_path / "a.jpg"])))
+
+
+def test_an_iphone_s_picture_is_turned_once(tmp_path):
+    pillow_heif.register_heif_opener()
+    exif = PIL.Image.Exif()
+    exif[PIL.ExifTags.Base.Orientation] = 6  # to be turned clockwise
+    PIL.Image.fromarray(np.rot90(card())).save(tmp_path / "IMG_1.HEIC", quality=95, exif=exif.tobytes())
+    assert_upright(next(read_frames([tmp_path / "IMG_1.HEIC"])))
+    (tmp_path / "cut.heic").write_bytes((tmp_path / "IMG_1.HEIC").read_bytes()[:-40])
+    with pytest.raises(InputError, match=r"cut\.heic"):
+        read_picture(tmp_path / "cut.heic")
+
+
+def test_a_picture_that_is_replaced_is_read_again(tmp_path):
+    for grey in (10, 200):
+        with replacing(tmp_path / "a.bmp") as partial:
+            PIL.Image.new("L", (8, 8), grey).save(partial)
+        assert read_picture(tmp_path / "a.bmp")[0, 0] == grey
 
 
 def test_sixteen_bits_are_scaled_and_not_clipped(tmp_path):

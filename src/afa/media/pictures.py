@@ -3,7 +3,8 @@
 import math
 import warnings
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from importlib import import_module
 from pathlib import Path
 
 import cv2
@@ -14,9 +15,22 @@ import PIL.ImageOps
 from afa.arrays import FloatArray, Image
 from afa.errors import InputError
 
-SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".avif"}
+SUFFIXES = {
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".bmp",
+    ".tif",
+    ".tiff",
+    ".webp",
+    ".pgm",
+    ".ppm",
+    ".avif",
+    ".heic",
+    ".heif",
+}
 # Pillow goes by content, and would hand PostScript under any name to another program.
-_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM", "AVIF")
+_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM", "AVIF", "HEIF")
 PICTURE_RATE = 25  # frames a second, for playing what has no times
 MAX_MEGAPIXELS = 120  # above a 108-megapixel phone's photographs
 
@@ -29,23 +43,30 @@ def is_picture(path: Path) -> bool:
 
 
 def read_picture(path: Path) -> Image:
-    """A grey or RGB array, turned as its EXIF tag says."""
+    """A grey or RGB array turned as its EXIF tag says. Callers may share it, so they copy it to draw."""
     try:
-        with PIL.Image.open(path, formats=_FORMATS) as picture:
-            if picture.width * picture.height > MAX_MEGAPIXELS * 1e6:
-                raise PIL.Image.DecompressionBombError
-            PIL.ImageOps.exif_transpose(picture, in_place=True)
-            if picture.mode.startswith("I"):  # 16-bit grey, which convert() would clip to white
-                levels = np.asarray(picture, np.uint16)
-                bits = max(int(levels.max()).bit_length(), 8)  # a laboratory camera fills only 10 or 12
-                return cv2.convertScaleAbs(levels, alpha=255 / (2**bits - 1))
-            return np.asarray(picture if picture.mode in ("L", "RGB") else picture.convert("RGB"))
+        status = path.stat()
+        return _decoded(path, status.st_ino, status.st_size, status.st_ctime_ns)
     except PIL.Image.DecompressionBombError:
         raise InputError(f"{path}: larger than the limit of {MAX_MEGAPIXELS} megapixels") from None
     except PIL.UnidentifiedImageError:
         raise InputError(f"{path}: not a picture that can be read") from None
-    except (OSError, SyntaxError, ValueError) as error:
+    except (OSError, SyntaxError, ValueError, EOFError) as error:
         raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
+
+
+@lru_cache(maxsize=1)  # a photograph is measured, and then compared with the resting face
+def _decoded(path: Path, *_version: int) -> Image:
+    import_module("pillow_heif.HeifImagePlugin")  # for an iPhone's photographs; videos start sooner without
+    with PIL.Image.open(path, formats=_FORMATS) as picture:
+        if picture.width * picture.height > MAX_MEGAPIXELS * 1e6:
+            raise PIL.Image.DecompressionBombError
+        PIL.ImageOps.exif_transpose(picture, in_place=True)
+        if picture.mode.startswith("I"):  # 16-bit grey, which convert() would clip to white
+            levels = np.asarray(picture, np.uint16)
+            bits = max(int(levels.max()).bit_length(), 8)  # a laboratory camera fills only 10 or 12
+            return cv2.convertScaleAbs(levels, alpha=255 / (2**bits - 1))
+        return np.asarray(picture if picture.mode in ("L", "RGB") else picture.convert("RGB"))
 
 
 class ArrayFrame:

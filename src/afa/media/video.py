@@ -45,6 +45,7 @@ class VideoFrame:
     progress: float
     coded: av.VideoFrame
     shown_size: tuple[int, int]  # width and height with square pixels, before any rotation
+    flipped: bool  # top for bottom, before the rotation: so a phone tags a mirrored selfie
     # One for each pixel format, shared by a video's frames: setting one up costs more than using it.
     reformatters: defaultdict[str, VideoReformatter]
 
@@ -54,7 +55,7 @@ class VideoFrame:
 
     def luma(self) -> tuple[Image, FloatArray]:
         stored_size = self.coded.width, self.coded.height
-        return self._luma, _to_upright(stored_size, self.shown_size, self.coded.rotation % 360)
+        return self._luma, _to_upright(stored_size, self.shown_size, self.flipped, self.coded.rotation % 360)
 
     def grey(self) -> Image:
         name = self.coded.format.name
@@ -87,22 +88,34 @@ class VideoFrame:
     def _as_shown(self, image: Image) -> Image:
         if image.shape[1::-1] != self.shown_size:
             image = cv2.resize(image, self.shown_size, interpolation=cv2.INTER_LINEAR)
+        if self.flipped:
+            image = cv2.flip(image, 0)
         turn = _ANTICLOCKWISE.get(self.coded.rotation % 360)
         return image if turn is None else cv2.rotate(image, turn)
 
 
 @lru_cache
-def _to_upright(stored_size: tuple[int, int], shown_size: tuple[int, int], degrees: int) -> FloatArray:
+def _to_upright(
+    stored_size: tuple[int, int], shown_size: tuple[int, int], flipped: bool, degrees: int
+) -> FloatArray:
     """What `_as_shown` does to a picture, as a map of its pixels."""
     across, down = np.divide(shown_size, stored_size)
     stretch = np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2], [0, 0, 1]])
     right, bottom = shown_size[0] - 1, shown_size[1] - 1
+    if flipped:
+        stretch = np.array([[1, 0, 0], [0, -1, bottom], [0, 0, 1]]) @ stretch
     turns = {
         90: [[0, 1, 0], [-1, 0, right]],
         180: [[-1, 0, right], [0, -1, bottom]],
         270: [[0, -1, bottom], [1, 0, 0]],
     }
     return np.array([*turns[degrees], [0, 0, 1]]) @ stretch if degrees in turns else stretch
+
+
+def _is_flipped(coded: av.VideoFrame) -> bool:
+    """`rotation` is only the angle of the matrix's first row, and so takes a mirror for half a turn."""
+    matrix: Any = coded.side_data.get("DISPLAYMATRIX")
+    return matrix is not None and bool(np.linalg.det(np.frombuffer(matrix, np.int32).reshape(3, 3)) < 0)
 
 
 def read_video(path: Path) -> Generator[VideoFrame]:
@@ -120,13 +133,15 @@ def read_video(path: Path) -> Generator[VideoFrame]:
             for number, coded in enumerate(_in_bursts(_decode(container, stream)), 1):
                 if number == 1:
                     start_s, time_s, height = coded.time or 0.0, 0.0, coded.height
+                    flipped = _is_flipped(coded)
                 elif coded.time is not None and coded.time - start_s > time_s:
                     time_s = coded.time - start_s
                 else:  # a raw stream has no times
                     time_s += period_s
                 size = round(coded.width * aspect * height / coded.height), height
                 _check_size(path, *size)
-                yield VideoFrame(number, time_s, min(time_s / length_s, 1), coded, size, reformatters)
+                progress = min(time_s / length_s, 1)
+                yield VideoFrame(number, time_s, progress, coded, size, flipped, reformatters)
             if ends_abruptly(file, container.format.name):
                 raise EOFError("the file ends abruptly")
     except _BREAKS as error:

@@ -22,7 +22,6 @@ VIDEO_SUFFIXES = {
     ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m",
 }  # fmt: skip
 OVERLAY_SUFFIX = ".overlay"
-_UNREADABLE = {".heic", ".heif"}  # a phone's photographs, which must not be passed over in silence
 _MARKS_SUFFIXES = (".json", ".pts", ".tem", ".txt")
 _NAME_BYTES = 200  # leaves room for the outputs' suffixes, where a file's name may have 255
 
@@ -55,10 +54,7 @@ def find_recordings(inputs: Sequence[Path], *, as_frames: bool = False) -> tuple
         if not within:
             complaints.append(f"{path}: the folder has no videos or pictures")
         for recording in within:
-            if (file := recording.files[0]).suffix.lower() in _UNREADABLE:
-                complaints.append(f"{file}: HEIC pictures cannot be read; export it as JPEG")
-            else:
-                found.setdefault(recording.source, recording)
+            found.setdefault(recording.source, recording)
     return list(found.values()), complaints
 
 
@@ -75,7 +71,7 @@ def _within(folder: Path, as_frames: bool) -> Iterator[Recording]:
         if path.is_dir():
             if not (path.is_symlink() and folder.resolve().is_relative_to(path.resolve())):
                 yield from _within(path, as_frames)
-        elif path.suffix.lower() in VIDEO_SUFFIXES | _UNREADABLE or (is_picture(path) and not as_frames):
+        elif path.suffix.lower() in VIDEO_SUFFIXES or (is_picture(path) and not as_frames):
             yield Recording(path.stem, [path])
 
 
