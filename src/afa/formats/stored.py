@@ -30,9 +30,11 @@ def header(kind: str, version: int) -> dict[str, Any]:
 def check_header(path: Path, found: Any, kind: str, version: int) -> None:
     if not isinstance(found, dict) or found.get("format") != f"afa-{kind}":
         raise InputError(f"{path}: not an afa {kind} file")
-    if found.get("version") not in range(1, version + 1):
+    if type(found.get("version")) not in (int, float):
+        raise InputError(f"{path}: its version must be a number such as 1, without quotes")
+    if found["version"] not in range(1, version + 1):
         raise InputError(
-            f"{path}: format version {found.get('version')} was written by {found.get('made_by')}; "
+            f"{path}: format version {found['version']} was written by {found.get('made_by')}; "
             f"{made_by()} reads up to version {version}"
         )
 

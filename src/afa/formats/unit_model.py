@@ -1,6 +1,7 @@
 """A unit model's folder: its weights, and what they were trained on."""
 
 from functools import cache, lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,10 +13,13 @@ from afa.motion.template.topology import VERTICES
 from afa.recognition.units.features import FEATURE_COUNT
 from afa.recognition.units.model import REGIONS, Network, UnitModel
 from afa.recognition.units.rest import RestFinder
+from afa.recognition.units.scale import UNITS
 
 VERSION = 1
 WEIGHTS, REST_WEIGHTS = "units.npz", "rest.npz"
 SHIPPED = Path(__file__).parents[1] / "model"
+# The unit of each network's outputs, in a file that does not name them.
+_OUTPUTS = {"upper": (1, 2, 4, 5, 6, 7, 43), "lower": (9, 10, 12, 14, 15, 17, 20, 23, 24, 25, 26, 27)}
 
 
 class Provenance(NamedTuple):
@@ -24,7 +28,8 @@ class Provenance(NamedTuple):
 
 
 def save_model(folder: Path, model: UnitModel, provenance: Provenance) -> None:
-    _save(folder / WEIGHTS, "unit-model", model.networks, units=model.units, **provenance._asdict())
+    described = {"units": model.units, "outputs": model.outputs} | provenance._asdict()
+    _save(folder / WEIGHTS, "unit-model", model.networks, **described)
 
 
 def save_rest_finder(folder: Path, finder: RestFinder) -> None:
@@ -57,7 +62,11 @@ def load_model(folder: Path = SHIPPED) -> tuple[UnitModel, Provenance]:
 @lru_cache(maxsize=1)  # a batch asks once for each recording
 def _model_in(path: Path, *_version: int) -> tuple[UnitModel, Provenance]:
     networks, meta = _load(path, "unit-model")
-    return UnitModel(tuple(meta["units"]), networks), Provenance(meta["trained_on"], meta["rendered"])
+    outputs = {region: tuple(meta.get("outputs", _OUTPUTS)[region]) for region in networks}
+    if unknown := sorted(set(chain(*outputs.values())) - set(UNITS)):
+        raise InputError(f"{path}: it grades AU {unknown[0]}, which {stored.made_by()} does not know")
+    model = UnitModel(tuple(meta["units"]), networks, outputs)
+    return model, Provenance(meta["trained_on"], meta["rendered"])
 
 
 @cache

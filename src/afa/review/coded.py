@@ -1,6 +1,5 @@
 """The output folder of `afa code`, as a project."""
 
-import hashlib
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,9 +13,10 @@ from afa.face.points import NAMES
 from afa.formats.frame_table import COLUMNS, INTENSITIES, PLACES, SIDED_INTENSITIES
 from afa.formats.marks import Marks, write_marks
 from afa.formats.record import RECORDS, Record, read_record, read_records, record_file, tracks_file
-from afa.formats.tracks import Measurements, load_measurements
-from afa.formats.unit_model import SHIPPED, load_model
+from afa.formats.tracks import Measurements, open_measurements
+from afa.formats.unit_model import SHIPPED, WEIGHTS, load_model
 from afa.pipeline.coding import coding
+from afa.pipeline.ledger import sha256_of
 from afa.pipeline.resting import Moment, parse_moment
 from afa.processes import Progress
 from afa.recognition.units.scale import SIDED, SIDES, UNITS, column
@@ -53,24 +53,27 @@ class Coded(Project):
         if record.state != "finished":
             return None
         try:
-            table = pd.read_csv(path, usecols=_SHOWN, dtype=np.float32)[_SHOWN].to_numpy()
+            written = pd.read_csv(path, usecols=_SHOWN.__contains__, dtype=np.float32)
+            table = written.reindex(columns=_SHOWN).to_numpy(np.float32)  # an earlier afa knew fewer units
         except ValueError:
             raise InputError(f"{path} is no longer as `afa code` wrote it") from None
         if not len(table) or not np.isin(np.diff(table[:, 0], prepend=0), (0, 1)).all():
             raise InputError(f"{path} has lost rows, or their order, since `afa code` wrote it")
-        measurements = load_measurements(tracks_file(self.folder, recording.name))
-        return _tracked(table, measurements, _model(record), record.notes, marked=recording.marks is not None)
+        model = _model(record)
+        graded_by = load_model(model)[1].trained_on if model else "unknown faces (its file is gone)"
+        with open_measurements(tracks_file(self.folder, recording.name), record.files[0]) as measurements:
+            return _tracked(table, measurements, graded_by, record.notes, marked=recording.marks is not None)
 
     def is_current(self, recording: Recording, marks: Path | None) -> bool:
         used = self._record(recording).settings["marks"]
-        return (used and used["sha256"]) == (marks and hashlib.sha256(marks.read_bytes()).hexdigest())
+        return (used and used["sha256"]) == (marks and sha256_of(marks))
 
     def tracker(self, recording: Recording) -> Tracker:
         record = self._record(recording)
         neutral: Moment | Path | None = None
         if (given := record.settings["neutral"]) and record.state == "finished":
             neutral = Path(given["given"]) if given["sha256"] else parse_moment(given["given"])
-        return partial(_code, recording.files, neutral, _model(record))
+        return partial(_code, recording.files, neutral, _model(record) or SHIPPED)
 
     def _record(self, recording: Recording) -> Record:
         return read_record(record_file(self.folder, recording.name))
@@ -110,10 +113,11 @@ class Coded(Project):
         )
 
 
-def _model(record: Record) -> Path:
-    """The one that coded it. A colleague's folder names weights that are not on this machine."""
-    given = Path(record.settings["model"]["given"])
-    return given if given.exists() else SHIPPED
+def _model(record: Record) -> Path | None:
+    """The one that coded it, unless it has been trained again since or is on a colleague's machine."""
+    used = record.settings["model"]
+    files = filter(Path.is_file, (Path(used["given"]), SHIPPED / WEIGHTS))
+    return next((path for path in files if sha256_of(path) == used["sha256"]), None)
 
 
 def _code(
@@ -131,11 +135,12 @@ def _code(
         with coding(files, neutral=neutral, marks=path, model=model, progress=progress) as coder:
             shown = [_NAMES.index(name) for name in _SHOWN]
             table = np.concatenate([block[:, shown].astype(np.float32) for block in coder.blocks()])
-            return _tracked(table, coder.measurements, model, list(coder.notes), marked=marks is not None)
+            graded_by = coder.provenance.trained_on
+            return _tracked(table, coder.measurements, graded_by, list(coder.notes), marked=marks is not None)
 
 
 def _tracked(
-    table: FloatArray, measurements: Measurements, model: Path, notes: list[str], *, marked: bool
+    table: FloatArray, measurements: Measurements, graded_by: str, notes: list[str], *, marked: bool
 ) -> Tracked:
     """From the `_SHOWN` columns of a per-frame table."""
     layers = []
@@ -160,4 +165,4 @@ def _tracked(
         )
     time_s = table[np.unique(table[:, 0], return_index=True)[1], 2]
     told = [note.removeprefix(f"{measurements.source}: ") for note in (measurements.fault, *notes) if note]
-    return Tracked(1, time_s, layers, load_model(model)[1].trained_on, tuple(told))
+    return Tracked(1, time_s, layers, graded_by, tuple(told))

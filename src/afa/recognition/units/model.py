@@ -4,7 +4,7 @@ The left side is the right side of the mirror image, so the model has no bias to
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -58,6 +58,7 @@ class Network(NamedTuple):
 class UnitModel:
     units: tuple[int, ...]  # those that it has learned
     networks: dict[str, Network]  # by region
+    outputs: dict[str, tuple[int, ...]]  # the unit of each; so a model outlives the adding of a unit
 
     def grade(self, features: FloatArray) -> FloatArray:
         """Shape (frames, right and left, `UNITS`), with NaN for a hidden part or a unit that it lacks.
@@ -78,11 +79,11 @@ class UnitModel:
         """The model whose grades of some units are so many times higher."""
         networks = {}
         for name, network in self.networks.items():
-            own = np.array([gains.get(unit, 1) for unit in REGIONS[name].units], np.float32)
+            own = np.array([gains.get(unit, 1) for unit in self.outputs[name]], np.float32)
             networks[name] = network._replace(
                 output=own * network.output, direct=own * network.direct, bias=own * network.bias
             )
-        return UnitModel(self.units, networks)
+        return replace(self, networks=networks)
 
     def _right_side(self, features: FloatArray) -> FloatArray:
         grades = np.full((len(features), len(UNITS)), np.nan, np.float32)
@@ -91,5 +92,5 @@ class UnitModel:
             inputs = np.nan_to_num(features[:, region.inputs])
             outputs = network.outputs(inputs, network.activations(inputs))
             outputs[~region.is_measured(features)] = np.nan
-            grades[:, list(map(column, region.units))] = outputs
+            grades[:, list(map(column, self.outputs[name]))] = outputs
         return grades

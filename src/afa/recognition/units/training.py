@@ -50,7 +50,8 @@ def train(features: FloatArray, grades: FloatArray, schedule: Schedule = Schedul
             units += np.array(region.units)[learned].tolist()
     if not units:
         raise UnavailableError(f"no unit has {MIN_EXAMPLES} frames with it and {MIN_EXAMPLES} without")
-    return UnitModel(tuple(u for u in UNITS if u in units or (u == 45 and 43 in units)), networks)
+    outputs = {name: REGIONS[name].units for name in networks}
+    return UnitModel(tuple(u for u in UNITS if u in units or (u == 45 and 43 in units)), networks, outputs)
 
 
 def fit_network(inputs: FloatArray, targets: FloatArray, looks: BoolArray, schedule: Schedule) -> Network:
