@@ -1,3 +1,5 @@
+import zipfile
+
 import openpyxl
 import pytest
 
@@ -100,3 +102,10 @@ def test_ckplus_faults_and_uncoded_sequences(tmp_path):
     (tmp_path / "side.csv").write_text("subject,gender\nS006,male\n")
     with pytest.raises(InputError, match=r"(?s)2 faults.*whole action unit.*row 2: CK\+ has no S006"):
         read_ckplus(tmp_path, tmp_path / "side.csv")
+
+
+def test_a_workbook_that_unpacks_past_the_limit_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("xl/sharedStrings.xml", bytes(251 * 10**6))
+    with pytest.raises(InputError, match="limit of 250 MB"):
+        read_manifest(tmp_path / "a.xlsx")

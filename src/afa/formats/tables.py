@@ -15,6 +15,7 @@ from afa.formats.text import read_bytes, read_text
 
 MAX_MEGABYTES = 50
 MAX_ROWS = 200_000
+_MAX_UNPACKED_MB = 250  # of a workbook, whose texts are all read at once
 _HEADER_WITHIN = 50  # rows of titles and notes that may stand above it
 
 
@@ -82,6 +83,8 @@ def _sheets(path: Path) -> Iterator[Iterator[list[str]]]:
 
     content = io.BytesIO(read_bytes(path, max_megabytes=MAX_MEGABYTES))
     try:
+        if sum(part.file_size for part in zipfile.ZipFile(content).infolist()) > _MAX_UNPACKED_MB * 10**6:
+            raise InputError(f"{path}: unpacked, it is larger than the limit of {_MAX_UNPACKED_MB} MB")
         workbook = openpyxl.load_workbook(content, read_only=True, data_only=True)
     except (zipfile.BadZipFile, KeyError, ValueError, OSError):
         raise InputError(f"{path}: not an Excel workbook, or a damaged one") from None
