@@ -12,8 +12,6 @@ from typing import Any, TypeVar
 Progress = Callable[[float], None]  # is told the share that is done, and may raise to stop the work
 _Result = TypeVar("_Result")
 
-# Loading numba makes many objects and no garbage; collecting as usual adds a tenth to the start-up.
-GC_THRESHOLD = 200_000
 _SPAWNING = multiprocessing.get_context("spawn")  # as on Windows and macOS
 _board: MutableSequence[float] = []
 
@@ -21,6 +19,12 @@ _board: MutableSequence[float] = []
 def available_cores() -> int:
     affinity = getattr(os, "sched_getaffinity", None)  # knows a cluster's allotment, where there is one
     return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def spare_the_allocators() -> None:
+    """For a process of our own, and never a caller's."""
+    gc.set_threshold(200_000)  # numba loads many objects and no garbage; collecting adds a tenth to that
+    bytes(30 * 2**20)  # once so large a block is freed, glibc reuses each frame's arrays and maps none anew
 
 
 def new_board(size: int) -> Any:
@@ -57,7 +61,7 @@ def _start_worker(board: MutableSequence[float] | None, niceness: int) -> None:
     _board = board or []
     signal.signal(signal.SIGINT, signal.SIG_IGN if board else signal.SIG_DFL)
     _hold_interrupts(False)
-    gc.set_threshold(GC_THRESHOLD)
+    spare_the_allocators()
     if hasattr(os, "nice"):
         os.nice(niceness)
     if parent := multiprocessing.parent_process():

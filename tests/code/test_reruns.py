@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from dataclasses import replace
@@ -12,6 +13,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import PIL.Image
+import psutil
 import pytest
 
 from afa.cli import job
@@ -225,3 +227,20 @@ main.main()
     assert run(brief, "--out", out).exit_code == 0
     assert (tracked, summarised(out), list(out.glob(".partial*"))) == ([], ["brief"], [])
     assert np.array_equal(pd.read_csv(out / "brief.csv").frame, [1, 2, 3, 4])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_ctrl_c_while_the_workers_start_is_quiet(run, place, brief, out):
+    videos = [place(brief, f"in/{name}.mp4") for name in "ab"]
+    command = [sys.executable, "-c", "from afa.cli.main import main; main()", "code", *videos, "--out", out]
+    batch = psutil.Popen(
+        [*command, "--cores", "2"], stderr=subprocess.PIPE, text=True, start_new_session=True
+    )
+    while not any(
+        child.cpu_times().user > 0.03 and "spawn_main" in str(child.cmdline()) for child in batch.children()
+    ):
+        assert batch.poll() is None
+    os.killpg(batch.pid, signal.SIGINT)
+    assert (batch.communicate()[1].strip(), batch.returncode) == ("", 130)
+    assert not (out / "summary.csv").exists()
+    assert (run(*videos, "--out", out).exit_code, summarised(out)) == (0, ["a", "b"])

@@ -7,6 +7,8 @@ from typing import Annotated
 
 import typer
 
+from afa.processes import available_cores, spare_the_allocators
+
 
 def code(
     inputs: Annotated[list[Path], typer.Argument(help="Videos, pictures, or folders of them.")],
@@ -51,9 +53,7 @@ def code(
     ] = None,
 ) -> None:
     """Code the action units of every face in some recordings: frame by frame, as events, and in summary."""
-    from afa.processes import GC_THRESHOLD, available_cores
-
-    gc.set_threshold(GC_THRESHOLD)
+    spare_the_allocators()
     atexit.register(gc.freeze)
 
     from afa.cli.job import Job

@@ -49,8 +49,8 @@ def tile_levels(width: int, height: int, levels: int) -> Iterator[list[Square]]:
 
 def _tile_centres(length: int, side: float) -> FloatArray:
     spare = max(length - side, 0)
-    # An overlap of a third holds whole any face that the level above was too coarse for.
-    return (length - 1) / 2 + np.linspace(-spare / 2, spare / 2, 1 + int(np.ceil(1.5 * spare / side)))
+    # An overlap of a quarter holds whole any face that the level above was too coarse for.
+    return (length - 1) / 2 + np.linspace(-spare / 2, spare / 2, 1 + int(np.ceil(4 * spare / (3 * side))))
 
 
 def detect(rgb: Image, tiles: list[Square]) -> list[Square]:

@@ -5,6 +5,7 @@ on the other, follows the skin.
 """
 
 from collections.abc import Iterator
+from copy import deepcopy
 
 from afa.arrays import FloatArray
 from afa.face.mean_face import MEAN_MESH
@@ -16,23 +17,28 @@ from afa.motion.template.topology import MEAN_NODES
 from afa.motion.template.track import Track
 from afa.recognition.units.features import track_and_looks
 
-Place = tuple[Frame, FloatArray]  # a frame, and the nodes of the face that is meant
+
+class Bridge:
+    """From one picture of a face to any number of others. `nodes` say which face of a frame is meant."""
+
+    def __init__(self, frame: Frame, nodes: FloatArray) -> None:
+        self._frame, mesh = frame, _mesh_at(frame, nodes)
+        self._follower = None if mesh is None else Follower(frame, mesh)
+
+    def to(self, frame: Frame, nodes: FloatArray) -> tuple[Track, FloatArray] | None:
+        """A track of two rows and their appearance, or None if the mesh does not see the face on both."""
+        if self._follower is None or (mesh := _mesh_at(frame, nodes)) is None:
+            return None
+        follower = deepcopy(self._follower)  # so that no picture depends on those before it
+
+        def steps() -> Iterator[tuple[Frame, Follower]]:
+            yield self._frame, follower
+            follower.lose()
+            follower.resume(frame, follower.try_on(frame, mesh), mesh)
+            yield frame, follower
+
+        return track_and_looks(steps())
 
 
-def bridge(start: Place, end: Place) -> tuple[Track, FloatArray] | None:
-    """A track of two rows and their appearance, or None if the mesh does not see the face on both."""
-    first, second = (
-        face_near(frame.rgb(), square_around(carry(fit_similarity(MEAN_NODES, nodes), MEAN_MESH)))
-        for frame, nodes in (start, end)
-    )
-    if first is None or second is None:
-        return None
-    follower = Follower(start[0], first)
-
-    def steps() -> Iterator[tuple[Frame, Follower]]:
-        yield start[0], follower
-        follower.lose()
-        follower.resume(end[0], follower.try_on(end[0], second), second)
-        yield end[0], follower
-
-    return track_and_looks(steps())
+def _mesh_at(frame: Frame, nodes: FloatArray) -> FloatArray | None:
+    return face_near(frame.rgb(), square_around(carry(fit_similarity(MEAN_NODES, nodes), MEAN_MESH)))

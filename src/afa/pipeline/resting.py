@@ -16,7 +16,7 @@ from afa.formats.unit_model import load_rest_finder
 from afa.media.frames import Frame, read_frames
 from afa.media.pictures import is_picture
 from afa.motion.template.track import Rest, Track
-from afa.pipeline.bridging import bridge
+from afa.pipeline.bridging import Bridge
 from afa.pipeline.measuring import measure
 from afa.recognition.units.features import describe
 from afa.recognition.units.rest import plain_action
@@ -105,7 +105,7 @@ def _doubt(rest: RestingFace) -> str:
 
 def _borrowed(measurements: Measurements, face: int, path: Path) -> tuple[RestingFace, str]:
     """A face's rest from another file, and a remark."""
-    frame, track, looks = neutral_face(path)
+    bridge, track, looks = neutral_face(path)
     # Another head's frame of reference would pass for movement.
     rough = resting_face(replace(track, reference=measurements.references[face]), looks, 0, path)
     is_obvious = is_picture(path) and len(measurements.references) == 1
@@ -117,8 +117,7 @@ def _borrowed(measurements: Measurements, face: int, path: Path) -> tuple[Restin
     early = _best_shown(early[early["frame"] == 1] if is_picture(source) else early)
     if len(early) and source.is_file():
         own, own_looks = _most_at_rest(measurements, early)
-        end = _frame_of(source, own), own.fitted[0]
-        if bridged := bridge((frame, track.fitted[0]), end):
+        if bridged := bridge.to(_frame_of(source, own), own.fitted[0]):
             near = resting_face(own, own_looks, 0)
             there, here = (resting_face(*bridged, row) for row in (0, 1))
             moved = {
@@ -132,8 +131,8 @@ def _borrowed(measurements: Measurements, face: int, path: Path) -> tuple[Restin
     return rough, f"is compared only roughly with {path}, since it could not be tracked from there"
 
 
-def neutral_face(path: Path) -> tuple[Frame, Track, FloatArray]:
-    """The frame of a picture or clip on which its main face is most at rest, its track and its appearance."""
+def neutral_face(path: Path) -> tuple[Bridge, Track, FloatArray]:
+    """A bridge from the frame on which a file's main face is most at rest, its track and its appearance."""
     try:
         status = path.stat()
     except OSError as error:
@@ -142,13 +141,13 @@ def neutral_face(path: Path) -> tuple[Frame, Track, FloatArray]:
 
 
 @lru_cache(maxsize=1)  # a batch has one neutral
-def _neutral_face(path: Path, *_version: int) -> tuple[Frame, Track, FloatArray]:
+def _neutral_face(path: Path, *_version: int) -> tuple[Bridge, Track, FloatArray]:
     with measure([path]) as measured:
         if not (counts := _sightings(measured)):
             raise InputError(f"{path}: no face was found in this neutral picture or clip")
         (sample,) = _samples(measured, dict(counts.most_common(1))).values()
         track, looks = _most_at_rest(measured, sample)
-    return _frame_of(path, track), track, looks
+    return Bridge(_frame_of(path, track), track.fitted[0]), track, looks
 
 
 def _frame_of(path: Path, track: Track) -> Frame:

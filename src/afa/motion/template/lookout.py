@@ -8,7 +8,7 @@ from afa.face.detection import Square, tile_levels
 from afa.face.mesh import faces_in, square_around
 from afa.media.frames import Frame
 
-LEVELS = 3  # of tiles, which find a face down to about a fortieth of the picture's width
+LEVELS = 3  # of tiles, which find a face down to about a thirtieth of the picture's width
 GLANCE_FRAMES = 8  # between comparisons of the thumbnail, while some face is followed
 ROUTINE_FRAMES = 120  # between searches of one tile, while nothing much changes
 _TILE_FRAMES = 4  # between searches of a smaller tile, while nobody is followed
