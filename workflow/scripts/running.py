@@ -36,9 +36,12 @@ def plain_errors(study: Study | None = None) -> Iterator[None]:
     try:
         yield
     except (AfaError, OSError) as error:
+        message = str(error)
         if study:
-            (study.folder / FAILURE).write_text(str(error), encoding="utf-8")
-        raise WorkflowError(str(error)) from None
+            if isinstance(error, OSError) and not error.filename:  # as when the disk is full
+                message = f"{study.folder.resolve()}: {error.strerror or error}; the same command goes on"
+            (study.folder / FAILURE).write_text(message, encoding="utf-8")
+        raise WorkflowError(message) from None
 
 
 def begin(study: Study, cores: int) -> None:
