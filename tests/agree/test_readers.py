@@ -34,6 +34,7 @@ def test_a_time_is_the_same_in_every_spelling(ms, mark):
     clock = f"{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}"
     for text in (seconds, f"{seconds // 60}:{seconds % 60:02}", clock):
         assert parse_time(f"{text}{end}") == pytest.approx(ms / 1000)
+    assert parse_time("１：０２．５") == 62.5
 
 
 @pytest.mark.parametrize(

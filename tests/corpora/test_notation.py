@@ -17,6 +17,7 @@ from afa.facs.notation import Action, format_code, parse_code
         ("A12+AD19+M57", "A12+19+57"),
         ("4X+7z", "4B+7E"),
         ("12.0", "12"),
+        ("６＋１２Ｂ", "6+12B"),
         ("Neutral", "0"),
         ("AU0", "0"),
     ],

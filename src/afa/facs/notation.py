@@ -1,6 +1,7 @@
 """FACS codes as coders type them, such as `1+2+5B+26`, `AU 6, AU 12` or `R12A R14A`."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 from afa.errors import InputError
@@ -27,7 +28,8 @@ Code = tuple[Action, ...]  # empty for a neutral face
 
 def parse_code(text: str) -> Code:
     """The actions of a code, in the order of their numbers."""
-    closed_up = re.sub(r"\b(AU|AD|[LRTU])[\s_-]+(?=[LRTB]?\d)", r"\1", text.upper())
+    plain = unicodedata.normalize("NFKC", text).upper()  # East Asian keyboards type in full width
+    closed_up = re.sub(r"\b(AU|AD|[LRTU])[\s_-]+(?=[LRTB]?\d)", r"\1", plain)
     closed_up = re.sub(r"(?<=\d) +(?=[A-E] *([+,;]|$))", "", closed_up)
     items = re.findall(r"[^\s+,;]+", closed_up)
     if items == ["NEUTRAL"]:

@@ -1,6 +1,7 @@
 """A table of labelled spans of time: trials, conditions, speech, or a coder's action units."""
 
 import re
+import unicodedata
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -39,7 +40,7 @@ class Interval(NamedTuple):
 
 def parse_time(text: str) -> float:
     """Seconds from `62.5`, `62,5`, `1:02.5` or `0:01:02.5`."""
-    number = text.strip()
+    number = unicodedata.normalize("NFKC", text).strip()
     if grouped := _GROUPED.fullmatch(number):
         number = number.replace(grouped[1], "")
     if not (match := _TIME.fullmatch(number.replace(",", "."))):

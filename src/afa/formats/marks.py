@@ -165,6 +165,8 @@ def read_marks(path: Path) -> Marks:
             return from_document(document)
         lines = [line for line in map(str.strip, text.splitlines()) if line and not line.startswith("#")]
         return Marks(_unmirrored(others[suffix](lines)), names_frame=False)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}: not valid JSON: {error}") from None
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None
 

@@ -1,5 +1,6 @@
 """A corpus as the paper describes its own: the sample, and how well coders and markers agree."""
 
+import re
 from collections import Counter
 from functools import partial
 from typing import Any
@@ -30,7 +31,7 @@ def describe_sample(rows: list[Row], tracks: list[Arrays | str]) -> Result:
     periods = np.concatenate([[], *(np.diff(track["time_s"]) for track in kept)])
     periods = periods[np.isfinite(periods)]
     typed = (row.get("age", "").replace(",", ".") for row in traits)
-    ages = [float(age) for age in typed if age.replace(".", "", 1).isdecimal()]
+    ages = [float(age) for age in typed if re.fullmatch(r"\d+\.?\d*(e\+?0?\d)?", age)]
     return {
         "subjects": len(set(people)),
         "sequences": len(rows),
