@@ -97,6 +97,7 @@ def test_a_whole_number_is_a_frame_and_anything_else_a_time():
         Moment(frame=37),
         *(Moment(time_s=time_s) for time_s in (37, 1.5, 123)),
     ]
+    assert parse_moment("３７") == Moment(frame=37)
     for text in ("0", "-3", "soon", "²", "9" * 5000):
         with pytest.raises(InputError):
             parse_moment(text)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +14,7 @@ from afa.formats.marks import read_marks
 from afa.formats.tables import Row, read_table
 from afa.media.frames import pictures_in
 from afa.media.pictures import is_picture
+from afa.typed import narrowed
 
 REQUIRED = ("sequence", "subject", "source", "facs")
 MAX_SEQUENCES = 50_000
@@ -75,7 +75,7 @@ def with_row(sequence: Sequence, row: Row, folder: Path, faults: Faults, where: 
             with faults.at(f"{where}, {column}"):
                 stated["files" if column == "source" else column] = parsers[column](cell)
         else:
-            traits[column] = unicodedata.normalize("NFKC", cell).casefold()
+            traits[column] = narrowed(cell).casefold()
     sequence = replace(sequence, traits=traits, **stated)
 
     if sequence.last_frame and sequence.last_frame <= sequence.first_frame:
@@ -92,7 +92,7 @@ def _code(cell: str) -> str:
 
 
 def _frame(cell: str) -> int:
-    whole = re.fullmatch(r"0*([1-9][0-9]{0,8})([.,]0{1,2})?", unicodedata.normalize("NFKC", cell))
+    whole = re.fullmatch(r"0*([1-9][0-9]{0,8})([.,]0{1,2})?", narrowed(cell))
     if not whole:
         raise InputError(f"{cell!r} is not a frame number; frames are whole numbers from 1")
     return int(whole[1])

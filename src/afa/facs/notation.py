@@ -1,10 +1,10 @@
 """FACS codes as coders type them, such as `1+2+5B+26`, `AU 6, AU 12` or `R12A R14A`."""
 
 import re
-import unicodedata
 from typing import NamedTuple
 
 from afa.errors import InputError
+from afa.typed import narrowed
 
 MAX_UNIT = 99  # the manual's numbers for head, eye and visibility codes end at 98
 _GRADES = {"A": 1, "B": 2, "C": 3, "D": 4, "E": 5, "X": 2, "Y": 3, "Z": 5}  # X, Y, Z: the older scale
@@ -28,8 +28,7 @@ Code = tuple[Action, ...]  # empty for a neutral face
 
 def parse_code(text: str) -> Code:
     """The actions of a code, in the order of their numbers."""
-    plain = unicodedata.normalize("NFKC", text).upper()  # East Asian keyboards type in full width
-    closed_up = re.sub(r"\b(AU|AD|[LRTU])[\s_-]+(?=[LRTB]?\d)", r"\1", plain)
+    closed_up = re.sub(r"\b(AU|AD|[LRTU])[\s_-]+(?=[LRTB]?\d)", r"\1", narrowed(text).upper())
     closed_up = re.sub(r"(?<=\d) +(?=[A-E] *([+,;]|$))", "", closed_up)
     items = re.findall(r"[^\s+,;]+", closed_up)
     if items == ["NEUTRAL"]:

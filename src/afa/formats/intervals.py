@@ -1,13 +1,13 @@
 """A table of labelled spans of time: trials, conditions, speech, or a coder's action units."""
 
 import re
-import unicodedata
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 from afa.errors import InputError
 from afa.formats.tables import Row, read_table
+from afa.typed import narrowed
 
 _PER_SECOND = {"": 1, "_s": 1, "_(s)": 1, "_sec": 1, "_time": 1, "_ms": 1000, "_(ms)": 1000}
 _LIMITS = [("start", "end"), ("onset", "offset"), ("begin", "end"), ("start", "stop")]
@@ -40,7 +40,7 @@ class Interval(NamedTuple):
 
 def parse_time(text: str) -> float:
     """Seconds from `62.5`, `62,5`, `1:02.5` or `0:01:02.5`."""
-    number = unicodedata.normalize("NFKC", text).strip()
+    number = narrowed(text).strip()
     if grouped := _GROUPED.fullmatch(number):
         number = number.replace(grouped[1], "")
     if not (match := _TIME.fullmatch(number.replace(",", "."))):

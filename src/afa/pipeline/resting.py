@@ -20,6 +20,7 @@ from afa.pipeline.bridging import Bridge
 from afa.pipeline.measuring import measure
 from afa.recognition.units.features import describe
 from afa.recognition.units.rest import plain_action
+from afa.typed import narrowed
 
 MOST_SAMPLED = 512  # frames of one face, evenly spread, among which its rest is looked for
 _ADVICE = "pass --neutral with a frame, a time, or a picture or clip of this person at rest"
@@ -48,7 +49,7 @@ def parse_moment(text: str | int) -> Moment:
     """`37` is a frame. `1.5s`, `1.5`, `2:03` and `1:02:03.5` are times."""
     from afa.formats.intervals import parse_time  # brings the readers of tables
 
-    text = str(text).strip()
+    text = narrowed(str(text)).strip()
     if text.isascii() and text.isdigit() and len(text) < 10:
         if int(text) < 1:
             raise InputError("frames count from 1; for the time 0, write 0s")

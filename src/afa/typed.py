@@ -1,0 +1,9 @@
+"""Text as people type it."""
+
+# Not NFKC, which would also read 10² as 102.
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
+
+
+def narrowed(text: str) -> str:
+    """With the full-width digits, letters and signs of East Asian keyboards as ordinary ones."""
+    return text.translate(_NARROW)
