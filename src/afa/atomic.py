@@ -1,4 +1,4 @@
-"""Writing a file so that it is either whole or absent."""
+"""Writing a file so that it is either whole or absent, and telling when one has been written."""
 
 import uuid
 from collections.abc import Iterator
@@ -24,3 +24,9 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8", newline="")
+
+
+def version_of(path: Path) -> tuple[int, int, int, int]:
+    """Changes whenever the file does: unlike the date that a copy can carry, ctime cannot be set back."""
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino

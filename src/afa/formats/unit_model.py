@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from afa.atomic import version_of
 from afa.errors import InputError
 from afa.formats import stored
 from afa.motion.template.topology import VERTICES
@@ -55,12 +56,11 @@ def weights_file(path: Path) -> Path:
 
 def load_model(folder: Path = SHIPPED) -> tuple[UnitModel, Provenance]:
     path = weights_file(folder)
-    status = path.stat()
-    return _model_in(path, status.st_ino, status.st_mtime_ns)
+    return _model_in(path, version_of(path))
 
 
 @lru_cache(maxsize=1)  # a batch asks once for each recording
-def _model_in(path: Path, *_version: int) -> tuple[UnitModel, Provenance]:
+def _model_in(path: Path, _version: object) -> tuple[UnitModel, Provenance]:
     networks, meta = _load(path, "unit-model")
     outputs = {region: tuple(meta.get("outputs", _OUTPUTS)[region]) for region in networks}
     if unknown := sorted(set(chain(*outputs.values())) - set(UNITS)):

@@ -13,6 +13,7 @@ import PIL.Image
 import PIL.ImageOps
 
 from afa.arrays import FloatArray, Image
+from afa.atomic import version_of
 from afa.errors import InputError
 
 SUFFIXES = {
@@ -45,8 +46,7 @@ def is_picture(path: Path) -> bool:
 def read_picture(path: Path) -> Image:
     """A grey or RGB array turned as its EXIF tag says. Callers may share it, so they copy it to draw."""
     try:
-        status = path.stat()
-        return _decoded(path, status.st_ino, status.st_size, status.st_ctime_ns)
+        return _decoded(path, version_of(path))
     except PIL.Image.DecompressionBombError:
         raise InputError(f"{path}: larger than the limit of {MAX_MEGAPIXELS} megapixels") from None
     except PIL.UnidentifiedImageError:
@@ -56,7 +56,7 @@ def read_picture(path: Path) -> Image:
 
 
 @lru_cache(maxsize=1)  # a photograph is measured, and then compared with the resting face
-def _decoded(path: Path, *_version: int) -> Image:
+def _decoded(path: Path, _version: object) -> Image:
     import_module("pillow_heif.HeifImagePlugin")  # for an iPhone's photographs; videos start sooner without
     with PIL.Image.open(path, formats=_FORMATS) as picture:
         if picture.width * picture.height > MAX_MEGAPIXELS * 1e6:

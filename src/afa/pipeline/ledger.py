@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from afa.atomic import version_of
 from afa.errors import InputError
 from afa.formats.record import Output, Record, write_record
 
@@ -23,10 +24,8 @@ def digest_of(*values: Any) -> str:
 
 
 def stamp_of(*files: Path) -> str:
-    """Changes whenever one of the files is written. Unlike mtime, ctime cannot be set back."""
-    return digest_of(
-        [(status.st_size, status.st_mtime_ns, status.st_ctime_ns) for status in map(os.stat, files)]
-    )
+    """Changes whenever one of the files is written. A removable disk numbers its files anew at each mount."""
+    return digest_of([version_of(path)[:3] for path in files])
 
 
 def sha256_of(*files: Path) -> str:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from afa.arrays import FloatArray
+from afa.atomic import version_of
 from afa.errors import InputError
 from afa.formats.tracks import Measurements, Rows
 from afa.formats.unit_model import load_rest_finder
@@ -135,14 +136,14 @@ def _borrowed(measurements: Measurements, face: int, path: Path) -> tuple[Restin
 def neutral_face(path: Path) -> tuple[Bridge, Track, FloatArray]:
     """A bridge from the frame on which a file's main face is most at rest, its track and its appearance."""
     try:
-        status = path.stat()
+        version = version_of(path)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    return _neutral_face(path, status.st_ino, status.st_size, status.st_mtime_ns)
+    return _neutral_face(path, version)
 
 
 @lru_cache(maxsize=1)  # a batch has one neutral
-def _neutral_face(path: Path, *_version: int) -> tuple[Bridge, Track, FloatArray]:
+def _neutral_face(path: Path, _version: object) -> tuple[Bridge, Track, FloatArray]:
     with measure([path]) as measured:
         if not (counts := _sightings(measured)):
             raise InputError(f"{path}: no face was found in this neutral picture or clip")

@@ -18,6 +18,7 @@ import cv2
 import numpy as np
 from natsort import natsort_keygen, ns
 
+from afa.atomic import version_of
 from afa.errors import AfaError, InputError
 from afa.face.marking import mark
 from afa.face.points import NAMES, POINTS
@@ -274,8 +275,7 @@ class Desk:
         return name, self._stored.get(name, partial(self.project.stored, recording))
 
     def _film(self, recording: Recording) -> Film:
-        state = recording.files[0].stat()
-        key = recording.files, state.st_size, state.st_mtime_ns
+        key = recording.files, version_of(recording.files[0])
         return self._films.get(key, partial(open_film, recording.files, recording.frame_count))
 
     def _saved(self, recording: Recording) -> Saved:

@@ -10,7 +10,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from afa.atomic import write_text
+from afa.atomic import version_of, write_text
 
 _SOURCE = Path(__file__).parents[2]
 LIBRARIES = {  # those whose release can move a result, by the name that imports them
@@ -42,16 +42,14 @@ class FileDigests:
 
     def __call__(self, path: Path) -> str:
         try:
-            status = path.stat()
-            # Unlike the date that a copy can carry, ctime cannot be set back.
-            stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+            stamp = list(version_of(path))
             if (known := self._known.get(str(path))) and known[1:] == stamp:
                 return known[0]
             with path.open("rb") as file:
                 found = hashlib.file_digest(file, "sha256").hexdigest()
         except OSError as error:  # measuring it will fail too, and list it with this cause
             return str(error.strerror)
-        if time.time() - status.st_ctime > 2:  # a newer file can change again within one tick of its clock
+        if time.time() - path.stat().st_ctime > 2:  # a newer one can change again within a tick of its clock
             self._known[str(path)] = [found, *stamp]
             self._learned = True
         return found
