@@ -1,6 +1,6 @@
-"""What `afa code` and `afa.code` cost on drawn faces, on one core. Run it on Linux or macOS.
+"""What `afa code`, `afa agree` and the Python interface cost on drawn faces, on one core. Run it on Linux or macOS.
 
-usage: code.py SCRATCH [start] [photographs] [clips] [hour]    the inputs are kept in SCRATCH
+usage: code.py SCRATCH [start] [photographs] [clips] [take] [hour]    the inputs are kept in SCRATCH
 """
 
 import shutil
@@ -16,9 +16,10 @@ import PIL.Image
 from afa.corpora.phantom.plan import PhantomSettings, plan
 from afa.corpora.phantom.render import Take, write_sequence
 
-AFA = [sys.executable, "-c", "from afa.cli.main import main; main()", "code", "--cores", "1"]
+COMMAND = [sys.executable, "-c", "from afa.cli.main import main; main()"]
+AFA = [*COMMAND, "code", "--cores", "1"]
 PYTHON = [sys.executable, "-W", "ignore", "-c"]
-PHOTOGRAPHS, CLIPS, DIFFERENT_CLIPS = 1000, 200, 10
+PHOTOGRAPHS, LARGE_PHOTOGRAPHS, CLIPS, DIFFERENT_CLIPS = 1000, 50, 200, 10
 TAKE_FRAMES, LOOPS = 900, 120  # an hour at 30 frames/s
 DECODE = (
     "import av, sys; c = av.open(sys.argv[1]); c.streams.video[0].thread_count = 1; all(c.decode(video=0))"
@@ -30,31 +31,13 @@ subprocess.run(sys.argv[1:], check=True)
 usage = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 """
-# Stores the tracks of a looped take without tracking it more than once.
-STORE_LOOPED = """
-import sys
-from contextlib import contextmanager
-from dataclasses import replace
-from pathlib import Path
-from afa.cli.code import code
-from afa.pipeline import coding
-
-take, hour, out = map(Path, sys.argv[1:4])
-frames, loops, measure = int(sys.argv[4]), int(sys.argv[5]), coding.measure
-
-def later(rows, loop):
-    rows = rows.copy()
-    rows["frame"] += loop * frames
-    rows["time_s"] = (rows["frame"] - 1) / 30
-    return rows
-
-@contextmanager
-def looped(_files, **options):
-    with measure([take], **options) as once:
-        yield replace(once, blocks=[later(rows, loop) for loop in range(loops) for rows in once.rows()])
-
-coding.measure = looped
-code([hour], out, cores=1)
+LIVE = """
+import av, afa, sys
+with av.open(sys.argv[1]) as video:
+    frames = ((frame.to_ndarray(format="rgb24"), frame.time) for frame in video.decode(video=0))
+    live = afa.Live(next(frames)[0])
+    for picture, time_s in frames:
+        live.code(picture, time_s)
 """
 
 
@@ -112,6 +95,18 @@ def photographs(scratch: Path) -> None:
     )
     show("  again", *AFA, folder, "--neutral", rest, "--out", out)
     show("  in Python", *PYTHON, "import afa, sys; afa.code(sys.argv[1], neutral=sys.argv[2])", folder, rest)
+    (large := scratch / "large").mkdir(exist_ok=True)
+    for at in range(LARGE_PHOTOGRAPHS):
+        PIL.Image.open(folder / f"{at}.jpg").resize((4032, 3087)).save(large / f"{at}.jpg", quality=90)
+    show(
+        f"{LARGE_PHOTOGRAPHS} of 12 megapixels",
+        *AFA,
+        large,
+        "--neutral",
+        large / "0.jpg",
+        "--out",
+        fresh(out),
+    )
 
 
 def clips(scratch: Path) -> None:
@@ -123,38 +118,50 @@ def clips(scratch: Path) -> None:
     show("  again", *AFA, folder, "--out", out)
     show("  again, with another --neutral", *AFA, folder, "--out", out, "--neutral", 2)
     show("  in Python", *PYTHON, "import afa, sys; afa.code(sys.argv[1])", folder)
+    show("  afa agree, with themselves", *COMMAND, "agree", out, out)
 
 
-def loop(take: Path, video: Path) -> None:
+def stream(scratch: Path) -> Path:
+    settings = PhantomSettings(people=1, sequences=1, kind="stream", frames=TAKE_FRAMES)
+    return rendered(scratch, "stream", settings)[0]
+
+
+def take(scratch: Path) -> None:
+    video, out = stream(scratch), fresh(scratch / "out")
+    show(f"a take of {TAKE_FRAMES} frames", *AFA, video, "--out", out)
+    show("  adding --overlay", *AFA, video, "--out", out, "--overlay")
+    show("  in Python", *PYTHON, "import afa, sys; afa.code(sys.argv[1])", video)
+    show("  fed to afa.Live", *PYTHON, LIVE, video)
+
+
+def loop(short: Path, video: Path) -> None:
     with av.open(video, "w") as looped:
         for at in range(LOOPS):
-            with av.open(take) as once:
+            with av.open(short) as once:
                 source = once.streams.video[0]
-                stream = looped.streams.video[0] if at else looped.add_stream_from_template(source)
+                copy = looped.streams.video[0] if at else looped.add_stream_from_template(source)
                 shift = at * source.duration
                 for packet in once.demux(source):
                     if packet.size:
-                        packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, stream
+                        packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, copy
                         looped.mux(packet)
 
 
 def hour(scratch: Path) -> None:
-    (take,) = rendered(
-        scratch, "stream", PhantomSettings(people=1, sequences=1, kind="stream", frames=TAKE_FRAMES)
-    )
     video, out, trials = scratch / "hour.mp4", fresh(scratch / "hour"), scratch / "trials.csv"
     if not video.exists():
-        loop(take, video)
+        loop(stream(scratch), video)
     trials.write_text(
         "start,end,label\n" + "".join(f"{6 * at},{6 * at + 5},trial {at}\n" for at in range(600))
     )
-    cost(*PYTHON, STORE_LOOPED, take, video, out, TAKE_FRAMES, LOOPS)
-    for name in ("hour.csv", "hour.events.csv", "records/hour.csv"):
-        (out / name).unlink()
     command = *AFA, video, "--out", out
-    show("an hour from its tracks: table, events and summary", *command)
+    show("an hour", *command)
+    show("  again, with another --neutral", *command, "--neutral", 2)
+    command += ("--neutral", 2)
     show("  adding --elan and 600 --intervals", *command, "--elan", "--intervals", trials)
-    show("  adding --report", *command, "--report", "--intervals", trials)
+    show("  adding --report", *command, "--elan", "--report", "--intervals", trials)
+    show("  afa agree, with its ELAN file", *COMMAND, "agree", out / "hour.csv", out / "hour.eaf")
+    show("  in Python", *PYTHON, "import afa, sys; afa.code(sys.argv[1])", video)
     show("  decoding it, for comparison", *PYTHON, DECODE, video)
     events = len((out / "hour.events.csv").read_bytes().splitlines()) - 1
     print(
@@ -164,7 +171,7 @@ def hour(scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (start, photographs, clips, hour)}
+    parts = {part.__name__: part for part in (start, photographs, clips, take, hour)}
     if len(sys.argv) < 2 or not parts.keys() >= set(sys.argv[2:]):
         sys.exit(__doc__)
     Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)

@@ -23,7 +23,9 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from afa.corpora.phantom.plan import PhantomSettings, plan
 from afa.corpora.phantom.render import Take
+from afa.formats.documents import read_json, write_json
 from afa.formats.record import read_records, write_record
+from afa.study.index import INDEX
 
 AFA = Path(sys.executable).with_name("afa")
 FRAMES, LOOP, RECORDINGS = 54_000, 750, 5000
@@ -178,6 +180,19 @@ def many_coded(folder: Path, video: Path) -> Path:
     return out
 
 
+def many_studied(folder: Path, video: Path) -> Path:
+    """The same for a study, which leaves its index even if it has too few sequences to analyse."""
+    out = folder / "many-studied"
+    if not out.exists():
+        subprocess.run(
+            [AFA, "study", manifest(folder / "one.csv", video, 1), "--out", out], capture_output=True
+        )
+        index = read_json(out / INDEX)
+        index["sequences"] = [index["sequences"][0] | {"name": f"s{at}"} for at in range(RECORDINGS)]
+        write_json(out / INDEX, index)
+    return out
+
+
 def main(folder: Path, cases: list[str]) -> None:
     folder.mkdir(exist_ok=True)
     with sync_playwright() as playwright:
@@ -188,6 +203,7 @@ def main(folder: Path, cases: list[str]) -> None:
                 short = video.with_name(f"loop-{video.name}")
                 review(browser, manifest(folder / "many.csv", short, RECORDINGS), case)
                 review(browser, many_coded(folder, short), case)
+                review(browser, many_studied(folder, short), case)
             else:
                 review(
                     browser,

@@ -69,14 +69,14 @@ def multiplied(manifest: Path, copies: int, scratch: Path) -> Path:
 
 def whole_study(corpus: str, copies: int, scratch: Path) -> None:
     out = scratch / "out"
-    wall_s, cpu_s, megabytes = afa_study(
-        multiplied(Path(corpus), copies, scratch) if copies > 1 else corpus, out
-    )
+    given = multiplied(Path(corpus), copies, scratch) if copies > 1 else corpus
+    wall_s, cpu_s, megabytes = afa_study(given, out)
     assert (out / "report.html").exists()
     folder = out if corpus == "phantom" else Path(corpus).parent
     decode_s, frames = (copies * value for value in decoding_s(sorted(folder.rglob("*.mp4"))))
     print(f"{frames} frames: {wall_s:.1f} s on two cores, {cpu_s:.1f} s of CPU, {megabytes:.0f} MB")
     print(f"Decoding on one core: {decode_s:.2f} s. The study takes {wall_s / decode_s:.1f} times as long.")
+    print(f"Again, unchanged: {afa_study(given, out)[0]:.1f} s")
 
 
 def steps_s(manifest: Path, out: Path) -> float:
