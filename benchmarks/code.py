@@ -1,4 +1,4 @@
-"""What `afa code`, `afa agree` and the Python interface cost on drawn faces, on one core. Run it on Linux or macOS.
+"""What `afa code`, `afa agree` and the Python interface cost on drawn faces, on one core (Linux or macOS).
 
 usage: code.py SCRATCH [start] [photographs] [clips] [take] [hour]    the inputs are kept in SCRATCH
 """

@@ -12,7 +12,7 @@ import pytest
 from afa.errors import InputError
 from afa.media import seeking
 from afa.media.frames import read_frames
-from afa.media.seeking import open_film
+from afa.media.seeking import chosen_frames, open_film
 from afa.media.video import TruncatedError
 
 GROUPS = {"g": "12", "bf": "2", "sc_threshold": "0"}
@@ -67,6 +67,9 @@ def assert_exact(files):
         with pytest.raises(InputError, match=f"no frame {len(read) + 1}"):
             film.frame(len(read) + 1)
         assert film.count == len(read)
+    chosen = sorted({1, 2, 15, len(read) // 2, len(read)})
+    for number, frame in zip(chosen, chosen_frames(files, len(read), chosen[::-1]), strict=True):
+        assert np.array_equal(frame.rgb(), read[number - 1]), number
     return read
 
 

@@ -1,7 +1,7 @@
 """Coding one recording into its files, or into those of them that are not current."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -15,7 +15,7 @@ from afa.formats.record import TRACKS, Record, read_record, record_file
 from afa.formats.tables import write_table
 from afa.formats.tracks import open_measurements, save_measurements
 from afa.formats.unit_model import SHIPPED, weights_file
-from afa.media.frames import read_frames
+from afa.media.frames import Frame, read_frames
 from afa.media.pictures import is_picture
 from afa.pipeline.batch import Outcome
 from afa.pipeline.coding import Coder, coding, one_thread
@@ -226,11 +226,14 @@ class Job:
                 write_events_for_elan(path, recording.source, course, events)
             ledger.save()  # from now on a coder's changes to it can be told
         if names.page in due:
+            from afa.media.seeking import chosen_frames
             from afa.report.recording import write_page
 
-            frames = _reporting(read_frames(recording.files), progress)
+            def apexes(numbers: Iterable[int]) -> Iterator[Frame]:
+                return _reporting(chosen_frames(recording.files, course.frames, numbers), progress)
+
             with ledger.writing(names.page) as path:
-                write_page(path, record, coder, course, events, summary, recording.intervals, frames)
+                write_page(path, record, coder, course, events, summary, recording.intervals, apexes)
         if names.overlay in due:
             from afa.report.overlay import draw_overlay, write_overlay
 

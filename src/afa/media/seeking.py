@@ -8,8 +8,8 @@ by the place that it comes out with.
 import threading
 from bisect import bisect_right
 from collections import Counter, OrderedDict, defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -22,7 +22,7 @@ from av.video.reformatter import VideoReformatter
 from afa.errors import InputError
 from afa.media.frames import Frame, read_frames
 from afa.media.pictures import PICTURE_RATE, Picture, is_picture
-from afa.media.video import VideoFrame, open_video
+from afa.media.video import VideoFrame, large_video_threads, open_video
 
 KEPT_PIXELS = 150 * 10**6  # of decoded frames, for stepping back
 _LEAD_IN = 8  # the frames before a jump's goal that are decoded in full
@@ -52,9 +52,18 @@ class Film(Protocol):
     def close(self) -> None: ...
 
 
-def open_film(files: Sequence[Path], known_count: int | None = None) -> Film:
-    """`known_count` is the number of frames, if the recording has been read through before."""
-    return _Pictures(files) if is_picture(files[0]) else _Video(files[0], known_count)
+def open_film(files: Sequence[Path], known_count: int | None = None, *, browsed: bool = True) -> Film:
+    """`known_count` is the number of frames, if the recording has been read through before.
+
+    Somebody waits for a film that is `browsed`, and may step back: it takes every core, and keeps frames.
+    """
+    return _Pictures(files) if is_picture(files[0]) else _Video(files[0], known_count, browsed)
+
+
+def chosen_frames(files: Sequence[Path], count: int, numbers: Iterable[int]) -> Iterator[Frame]:
+    """Some of a recording's `count` frames, in order. Most of those between them are never decoded."""
+    with closing(open_film(files, count, browsed=False)) as film:
+        yield from map(film.frame, sorted(numbers))
 
 
 class _Pictures:
@@ -85,8 +94,9 @@ class _Key(NamedTuple):
 
 
 class _Video:
-    def __init__(self, path: Path, known_count: int | None) -> None:
+    def __init__(self, path: Path, known_count: int | None, browsed: bool) -> None:
         self._path = path
+        self._threads, self._kept_pixels = (0, KEPT_PIXELS) if browsed else (large_video_threads(), 0)
         self._first = next(frame for frame in read_frames([path], 1, 1) if isinstance(frame, VideoFrame))
         self._lock, self._counted = threading.Lock(), threading.Condition()
         self._kept = OrderedDict[int, av.VideoFrame]()
@@ -98,7 +108,7 @@ class _Video:
         self._files = ExitStack()
         self._run: _Run = iter([])
 
-        with _opened(path) as (container, stream):
+        with self._opened() as (container, stream):
             self.rate = float(stream.guessed_rate or PICTURE_RATE)
             self._aspect = float(stream.sample_aspect_ratio or 1)
             codec = stream.codec_context.codec
@@ -180,7 +190,7 @@ class _Video:
 
     def _decoded_places(self) -> Iterator[int]:
         """Of each frame before any break."""
-        with _opened(self._path) as (container, stream), suppress(av.FFmpegError):
+        with self._opened() as (container, stream), suppress(av.FFmpegError):
             for place, packet in enumerate(_packets(container, stream)):
                 for coded in _decode(stream, packet, place):
                     if coded.is_corrupt or self._closed:
@@ -209,7 +219,7 @@ class _Video:
                 if not coded.is_corrupt:
                     self._kept[self._reached] = coded
                     self._kept.move_to_end(self._reached)
-                    while len(self._kept) > 1 + KEPT_PIXELS // (coded.width * coded.height):
+                    while len(self._kept) > 1 + self._kept_pixels // (coded.width * coded.height):
                         self._kept.popitem(last=False)
                 if self._reached >= number:
                     break
@@ -245,9 +255,15 @@ class _Video:
         self._reopen()
         return enumerate(_packets(self._container, self._stream))
 
+    @contextmanager
+    def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+        with open_video(self._path) as (_, container, stream):
+            stream.thread_count, stream.thread_type = self._threads, "AUTO"
+            yield container, stream
+
     def _reopen(self) -> None:
         self._files.close()
-        self._container, self._stream = self._files.enter_context(_opened(self._path))
+        self._container, self._stream = self._files.enter_context(self._opened())
 
     def _numbered(self, packets: Iterator[tuple[int, _Packet]], first: int) -> _Run:
         """Frames from number `first`, for as long as they are the expected ones."""
@@ -266,13 +282,6 @@ class _Video:
                     return
                 expected = number + 1
                 yield number, coded
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
-    with open_video(path) as (_, container, stream):
-        stream.thread_count, stream.thread_type = 0, "AUTO"  # somebody is waiting
-        yield container, stream
 
 
 def _packets(container: InputContainer, stream: av.VideoStream) -> Iterator[_Packet]:

@@ -34,6 +34,10 @@ _FIELD_BLEND = np.array([[0.25], [0.5], [0.25]])  # the mean of both fields, wit
 decoding_threads = ContextVar("decoding_threads", default=1)  # that a large video may use
 
 
+def large_video_threads() -> int:
+    return min(decoding_threads.get(), _MOST_THREADS)
+
+
 class TruncatedError(InputError):
     """The video breaks off. The frames before the break were good."""
 
@@ -124,8 +128,8 @@ def read_video(path: Path) -> Generator[VideoFrame]:
     try:
         with open_video(path) as (file, container, stream):
             sizeless = not stream.width  # some decoders forget a size that they have refused
-            if stream.width * stream.height > _LARGE_PIXELS and (threads := decoding_threads.get()) > 1:
-                stream.thread_count, stream.thread_type = min(threads, _MOST_THREADS), "AUTO"
+            if stream.width * stream.height > _LARGE_PIXELS and (threads := large_video_threads()) > 1:
+                stream.thread_count, stream.thread_type = threads, "AUTO"
             period_s = 1 / float(stream.guessed_rate or 25)
             length_s = (container.duration or math.inf) / av.time_base
             aspect = float(stream.sample_aspect_ratio or 1)

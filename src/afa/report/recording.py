@@ -1,7 +1,7 @@
 """A recording's page: its timelines, resting frame and apexes, in one file without scripts."""
 
 import base64
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import cache
 from itertools import chain, islice, zip_longest
@@ -25,6 +25,8 @@ from afa.pipeline.summary import Row
 from afa.recognition.units.scale import MAXIMUM, NAMES, TRACE
 from afa.report.templating import page_environment
 from afa.statistics.runs import runs
+
+Frames = Callable[[Iterable[int]], Iterable[Frame]]  # of the recording, by number
 
 MOST_PICTURES = 1000  # of apexes; about 2.5 MB
 MOST_LABELS = 12  # on the timeline
@@ -50,9 +52,8 @@ def write_page(
     events: Sequence[EventRow],
     summary: Sequence[Row],
     intervals: Sequence[Interval],
-    frames: Iterable[Frame],
+    frames: Frames,
 ) -> None:
-    """`frames` are the recording's, and are read as far as the last that is shown."""
     axis = course.times_s if course.is_timed else np.arange(1.0, course.frames + 2)
     edges = np.rint((axis - axis[0]) / (axis[-1] - axis[0]) * WIDTH).astype(int)
     shown, pictured = _shown(events)
@@ -124,13 +125,13 @@ def _shown(events: Sequence[EventRow]) -> tuple[list[EventRow], list[tuple[int, 
 
 
 def _pictures(
-    course: Course, sizes: dict[tuple[int, int], int], frames: Iterable[Frame]
+    course: Course, sizes: dict[tuple[int, int], int], frames: Frames
 ) -> Iterator[tuple[tuple[int, int], str]]:
     wanted: dict[int, list[int]] = {}
     for face, number in sizes:
         wanted.setdefault(number, []).append(face)
-    for frame in islice(frames, max(wanted, default=0)):
-        for face in wanted.get(frame.number, ()):
+    for frame in frames(wanted) if wanted else ():
+        for face in wanted[frame.number]:
             x, y, extent = course.faces[face].box(frame.number)
             side = max(round(_AROUND * extent), 8)
             around = cv2.getRectSubPix(frame.rgb(), (side, side), (x, y))
