@@ -162,6 +162,7 @@ def from_git(scratch, source, files):
     folder = shutil.copytree(files, scratch / "with-git")
     (folder / "small.yaml").write_text(yaml.safe_dump(SMALL_PHANTOM | PAPER_A))
     commands = """
+        afa --version | grep "^afa [0-9]"
         afa models
         afa code recordings --out coded --elan
         afa agree coded/task.csv coded/task.eaf

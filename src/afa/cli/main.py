@@ -2,6 +2,7 @@
 
 import io
 import sys
+from typing import Annotated
 
 import typer
 
@@ -21,6 +22,23 @@ app.command()(code)
 app.command()(study)
 app.command()(agree)
 app.command()(review)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from afa.formats.stored import made_by
+
+        print(made_by())
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Those of `afa` itself."""
 
 
 @app.command()

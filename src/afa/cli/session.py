@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from afa.cli.job import Job
-from afa.face.networks import fetch
+from afa.face.networks import are_at_hand, fetch
 from afa.formats.intervals import read_intervals
 from afa.formats.record import RECORDS, Record, read_records
 from afa.formats.unit_model import SHIPPED, load_model
@@ -33,7 +33,9 @@ def code_batch(
         _tell(complaint)
     if not found:
         return False
-    fetch()  # once, and not by every worker
+    if not are_at_hand():
+        _tell("fetching the face models; this first run is slower than later ones")
+        fetch()  # once, and not by every worker
 
     with holding(out, _tell):
         records = {record.name: record for record in read_records(out)}

@@ -52,10 +52,14 @@ def _path(network: Network) -> Path:
     return models_folder() / PurePosixPath(FILES[network][0]).name
 
 
+def are_at_hand() -> bool:
+    return all(_path(network).exists() for network in FILES)
+
+
 def fetch() -> Path:
     """Download the networks unless they are at hand, and return their folder."""
     with _fetching:
-        if not all(_path(network).exists() for network in FILES):
+        if not are_at_hand():
             _download()
     return models_folder()
 
