@@ -234,7 +234,13 @@ def test_ctrl_c_while_the_workers_start_is_quiet(run, place, brief, out):
     videos = [place(brief, f"in/{name}.mp4") for name in "ab"]
     command = [sys.executable, "-c", "from afa.cli.main import main; main()", "code", *videos, "--out", out]
     batch = psutil.Popen(
-        [*command, "--cores", "2"], stderr=subprocess.PIPE, text=True, start_new_session=True
+        [*command, "--cores", "2"],
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(
+            signal.SIGINT, signal.SIG_DFL
+        ),  # a shell's background job ignores it
     )
     while not any(
         child.cpu_times().user > 0.03 and "spawn_main" in str(child.cmdline()) for child in batch.children()
