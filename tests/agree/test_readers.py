@@ -69,6 +69,7 @@ def test_intervals_from_a_workbook_with_clock_cells(tmp_path):
         ("1,,x", "no end"),
         ("1,5,2,5,x", "more cells"),
         ('980,"1,250",x', "1.250 or 1250"),
+        ("980,１，２５０,x", "1.250 or 1250"),
     ],
 )
 def test_a_bad_interval_is_named(saved, row, cause):

@@ -57,9 +57,8 @@ def read_intervals(path: Path) -> list[Interval]:
     label = next((name for name in _LABELS if name in filled), "label")
     recording = next((name for name in _RECORDINGS if name in filled), "")
     # 1,250 may be a thousand and more, unless another time shows that the comma is the decimal mark.
-    commas = [
-        (row, cell) for row in rows for name in (start, end) if "," in (cell := row.cells.get(name, ""))
-    ]
+    times = ((row, narrowed(row.cells.get(name, ""))) for row in rows for name in (start, end))
+    commas = [(row, cell) for row, cell in times if "," in cell]
     if commas and all(re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell) for _, cell in commas):
         row, cell = commas[0]
         raise InputError(
