@@ -42,7 +42,7 @@ lint: install
 
 # Pin the dependencies again after a change to pyproject.toml.
 lock: install
-	.venv/bin/uv pip compile pyproject.toml --extra dev --extra dvc --extra slurm --universal --python-version 3.11 \
+	.venv/bin/uv pip compile pyproject.toml --upgrade --extra dev --extra study --extra dvc --extra slurm --universal --python-version 3.15 \
 		--no-header --no-annotate --quiet --output-file envs/requirements.txt
 
 schema: install

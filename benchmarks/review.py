@@ -73,7 +73,7 @@ def long_video(folder: Path, case: str) -> Path:
         stream = container.add_stream(
             codec, 30, options | {"sc_threshold": "0"} if codec == "libx264" else options
         )
-        stream.width, stream.height = size
+        stream.cctx.width, stream.cctx.height = size
         for at in range(LOOP):
             wide = cv2.copyMakeBorder(
                 pictures[at % len(pictures)], 0, 0, margin, margin, cv2.BORDER_REPLICATE

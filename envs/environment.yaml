@@ -2,7 +2,7 @@
 name: afa
 channels: [conda-forge, nodefaults]
 dependencies:
-  - python=3.11
+  - python=3.15
   - pip
   - pip:
       - --requirement requirements.txt

@@ -1,7 +1,7 @@
 """Install afa as a stranger would, from a wheel and from a git URL, and run what the manual shows.
 
 `make check-install` runs this. Every ```sh and ```python block of the README and the guides is run in order,
-outside the checkout, on drawn faces. The install from git uses the Python that OTHER_PYTHON names, if any.
+outside the checkout, on drawn faces.
 """
 
 import os
@@ -62,8 +62,8 @@ def clone(folder):
     return folder
 
 
-def install(requirement, folder, python=sys.executable):
-    call(UV, "venv", "--python", python, folder)
+def install(requirement, folder):
+    call(UV, "venv", "--python", sys.executable, folder)
     call(
         UV, "pip", "install", "--python", folder, "--constraint", ROOT / "envs/requirements.txt", requirement
     )
@@ -156,9 +156,7 @@ def from_wheel(scratch, source, files):
 
 
 def from_git(scratch, source, files):
-    environment = install(
-        f"git+{source.as_uri()}", scratch / "git", os.environ.get("OTHER_PYTHON", sys.executable)
-    )
+    environment = install(f"git+{source.as_uri()}", scratch / "git")
     folder = shutil.copytree(files, scratch / "with-git")
     (folder / "small.yaml").write_text(yaml.safe_dump(SMALL_PHANTOM | PAPER_A))
     commands = """

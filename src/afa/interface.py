@@ -7,10 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from afa.arrays import FloatArray, Image
 from afa.errors import InputError
@@ -34,9 +35,7 @@ from afa.pipeline.recordings import (
 )
 from afa.pipeline.summary import SUMMARY_COLUMNS, Row, summary_rows
 from afa.recognition.units.scale import UNITS
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from afa.report.timelines import plot_units
 
 PathLike = str | os.PathLike[str]
 
@@ -76,10 +75,8 @@ class Coding:
 
     def plot(
         self, units: Sequence[int] | None = None, *, face: int | None = None, recording: str | None = None
-    ) -> "Figure":
+    ) -> Figure:
         """Intensities over time. By default, of the units that occur on the face that is seen longest."""
-        from afa.report.timelines import plot_units
-
         names = list(self.summary["recording"].unique())
         if recording not in names and (recording is not None or len(names) > 1):
             raise InputError(f"name one recording of {listed(names)}")

@@ -7,18 +7,16 @@ import signal
 import threading
 from collections.abc import Callable, MutableSequence
 from concurrent.futures import Future, ProcessPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 Progress = Callable[[float], None]  # is told the share that is done, and may raise to stop the work
-_Result = TypeVar("_Result")
 
 _SPAWNING = multiprocessing.get_context("spawn")  # as on Windows and macOS
 _board: MutableSequence[float] = []
 
 
 def available_cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)  # knows a cluster's allotment, where there is one
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
+    return os.process_cpu_count() or 1  # it knows a cluster's allotment
 
 
 def spare_the_allocators() -> None:
@@ -43,7 +41,9 @@ class Workers(ProcessPoolExecutor):
     def __init__(self, count: int, board: MutableSequence[float] | None = None, *, niceness: int = 0) -> None:
         super().__init__(count, _SPAWNING, _start_worker, (board, niceness))
 
-    def submit(self, work: Callable[..., _Result], /, *arguments: Any, **options: Any) -> Future[_Result]:
+    def submit[Result](
+        self, work: Callable[..., Result], /, *arguments: Any, **options: Any
+    ) -> Future[Result]:
         _hold_interrupts(True)  # a worker starts here, and would answer Ctrl-C with a traceback meanwhile
         try:
             return super().submit(work, *arguments, **options)

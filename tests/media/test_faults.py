@@ -43,7 +43,7 @@ CONTAINERS = [
 def write_noise(path, codec="libx264", options=None):
     with av.open(path, "w", options=options or {}) as container:
         stream = container.add_stream(codec, 25, width=96, height=64)
-        stream.pix_fmt = {"mjpeg": "yuvj420p", "gif": "rgb8"}.get(codec, "yuv420p")
+        stream.cctx.pix_fmt = {"mjpeg": "yuvj420p", "gif": "rgb8"}.get(codec, "yuv420p")
         for picture in np.random.default_rng(0).integers(0, 255, (COUNT, 64, 96, 3), np.uint8):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
         container.mux(stream.encode())
@@ -99,7 +99,7 @@ def test_what_is_too_large_is_refused_in_little_memory(tmp_path):
     for name, side, aspect in (("coded.mkv", 6400, 1), ("stretched.mov", 640, 200)):
         with av.open(tmp_path / name, "w") as container:
             stream = container.add_stream("mjpeg", 25, width=side, height=side, pix_fmt="yuvj420p")
-            stream.codec_context.sample_aspect_ratio = Fraction(aspect)
+            stream.cctx.sample_aspect_ratio = Fraction(aspect)
             blank = av.VideoFrame.from_ndarray(np.zeros((side * 3 // 2, side), np.uint8), "yuvj420p")
             container.mux([*stream.encode(blank), *stream.encode()])
     huge_png(tmp_path / "picture.png")

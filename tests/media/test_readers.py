@@ -36,13 +36,13 @@ def write(
 ):
     with av.open(path, "w", options=options) as container:
         stream = container.add_stream("libx264", 25, {"crf": "10", "bf": "0"})
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt = pix_fmt
-        stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
+        stream.cctx.height, stream.cctx.width = pictures[0].shape[:2]
+        stream.cctx.pix_fmt = pix_fmt
+        stream.time_base = stream.cctx.time_base = Fraction(1, 1000)
         if rotation or mirror:
             stream.set_display_rotation(rotation, hflip=mirror)
         if aspect:
-            stream.codec_context.sample_aspect_ratio = aspect
+            stream.cctx.sample_aspect_ratio = aspect
         for at, picture in enumerate(pictures):
             frame = av.VideoFrame.from_ndarray(picture, format="rgb24")
             frame.pts, frame.time_base = times_ms[at] if times_ms else 40 * at, Fraction(1, 1000)

@@ -164,7 +164,12 @@ def test_files_hold_the_take_and_are_the_same_from_any_thread(tmp_path):
         assert (tmp_path / f"a.{suffix}").read_bytes() == (tmp_path / f"b.{suffix}").read_bytes()
     with av.open(tmp_path / "a.mp4") as video:
         stream = video.streams.video[0]
-        assert (stream.codec.name, stream.width, stream.height, stream.average_rate) == ("h264", 640, 490, 30)
+        assert (stream.cctx.codec.name, stream.cctx.width, stream.cctx.height, stream.average_rate) == (
+            "h264",
+            640,
+            490,
+            30,
+        )
         decoded = np.array([frame.to_ndarray(format="rgb24") for frame in video.decode(stream)], float)
     assert np.abs(decoded - list(Take(script))).mean() < 4
     with np.load(tmp_path / "a.npz", allow_pickle=False) as truth:

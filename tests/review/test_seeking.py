@@ -40,11 +40,11 @@ def _keep_few_frames(monkeypatch):
 def write(path, codec="libx264", options=GROUPS, *, ticks=range(60), rotation=0, aspect=None):
     with av.open(path, "w") as container:
         stream = container.add_stream(codec, 25, dict(options))
-        stream.width, stream.height = 96, 64
+        stream.cctx.width, stream.cctx.height = 96, 64
         if rotation:
             stream.set_display_rotation(rotation)
         if aspect:
-            stream.codec_context.sample_aspect_ratio = aspect
+            stream.cctx.sample_aspect_ratio = aspect
         for at, tick in enumerate(ticks):
             picture = np.full((64, 96, 3), 40 + at, np.uint8)
             picture[20:40, at : at + 20] = 240

@@ -70,7 +70,7 @@ def test_the_shipped_model_has_every_unit_and_its_card_says_what_it_is():
 def test_the_curriculum_is_seeded_and_trains_both_models(monkeypatch):
     monkeypatch.setattr(shipping, "PAIRS", 2000)
     assert curriculum(3) == curriculum(3)
-    lesson = shipping.joined(map(shipping.lessons_of, curriculum(3), range(3)))
+    lesson = shipping.joined(map(shipping.lessons_of, curriculum(3), range(3), strict=True))
     schedule = Schedule(steps=300)
     model = shipping.train_units(lesson, schedule)
     found = model.grade(lesson.features)[:, 0, column(25)]

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
+lazy from rich.console import Console
+lazy from rich.table import Column, Table
 
-if TYPE_CHECKING:
-    from rich.table import Table
-
-    from afa.pipeline.agreeing import Agreement
+lazy from afa.facs.notation import units_of
+lazy from afa.formats.span_codes import read_map
+lazy from afa.pipeline import agreeing
+lazy from afa.pipeline.agreeing import Agreement
 
 _CODING = "A file or folder: our CSV, OpenFace's, ELAN, DISFA's labels or a table of intervals."
 _MOST_NOTES = 10
@@ -37,12 +39,6 @@ def agree(
     face_b: Annotated[int | None, typer.Option(min=0, help="Which face of B.")] = None,
 ) -> None:
     """Measure how well two codings of the same recordings agree, unit by unit."""
-    from rich.console import Console
-
-    from afa.facs.notation import units_of
-    from afa.formats.span_codes import read_map
-    from afa.pipeline import agreeing
-
     tiers: dict[str, str] = {}
     for entry in maps or ():
         tier, _, unit = entry.rpartition("=")
@@ -79,9 +75,7 @@ def _name(row: Any) -> str:
     return f"{row.unit} {row.side}".strip()
 
 
-def _table(found: "Agreement", tolerance: float) -> "Table":
-    from rich.table import Column, Table
-
+def _table(found: Agreement, tolerance: float) -> Table:
     columns = {
         "Frames": ("frames", "d"),
         "Left out": ("left_out", "d"),
@@ -102,7 +96,7 @@ def _table(found: "Agreement", tolerance: float) -> "Table":
     return table
 
 
-def _remarks(found: "Agreement") -> Iterator[str]:
+def _remarks(found: Agreement) -> Iterator[str]:
     yield f"\nRecordings compared: {len(found.pairs)}"
     for name, recordings in (("A", found.only_a), ("B", found.only_b)):
         if recordings:

@@ -8,6 +8,9 @@ from typing import Annotated
 import typer
 
 from afa.processes import available_cores, spare_the_allocators
+lazy from afa.cli.job import Job
+lazy from afa.cli.session import code_batch
+lazy from afa.pipeline.options import parse_neutral
 
 
 def code(
@@ -55,10 +58,6 @@ def code(
     """Code the action units of every face in some recordings: frame by frame, as events, and in summary."""
     spare_the_allocators()
     atexit.register(gc.freeze)
-
-    from afa.cli.job import Job
-    from afa.cli.session import code_batch
-    from afa.pipeline.options import parse_neutral
 
     job = Job(out, parse_neutral(neutral), marks, model, face, overlay, elan, report)
     if not code_batch(job, inputs, as_frames=frames, intervals=intervals, cores=cores or available_cores()):

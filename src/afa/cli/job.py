@@ -27,6 +27,13 @@ from afa.pipeline.recordings import OVERLAY_SUFFIX, Recording, marks_of
 from afa.pipeline.resting import Moment
 from afa.pipeline.summary import SUMMARY_COLUMNS, summary_rows
 from afa.processes import Progress
+lazy from afa.formats.marks import (
+    read_marks,
+    saved_marks,  # pydantic is slow to import
+)
+lazy from afa.media.seeking import chosen_frames
+lazy from afa.report.overlay import draw_overlay, write_overlay
+lazy from afa.report.recording import write_page
 
 
 class _Names(NamedTuple):
@@ -123,11 +130,8 @@ class Job:
         }
 
     def _marks(self, recording: Recording) -> Path | None:
-        if (self.out / "marks").is_dir():
-            from afa.formats.marks import saved_marks  # pydantic is slow to import
-
-            if (saved := saved_marks(self.out, recording.name)).exists():
-                return saved
+        if (self.out / "marks").is_dir() and (saved := saved_marks(self.out, recording.name)).exists():
+            return saved
         return marks_of(recording, self.marks)
 
     def _record(self, recording: Recording) -> Record:
@@ -177,8 +181,6 @@ class Job:
         """From the stored tracks if they are current, and else from the video."""
         tracks, marks, neutral = _names(recording).tracks, self._marks(recording), self.neutral
         if marks and not neutral:
-            from afa.formats.marks import read_marks
-
             neutral = Moment(frame) if (frame := read_marks(marks).resting_frame) else None
         coder_of = partial(Coder.of, neutral=neutral, model=self.model, face=self.face)
         if tracks not in ledger.due:
@@ -226,8 +228,6 @@ class Job:
                 write_events_for_elan(path, recording.source, course, events)
             ledger.save()  # from now on a coder's changes to it can be told
         if names.page in due:
-            from afa.media.seeking import chosen_frames
-            from afa.report.recording import write_page
 
             def apexes(numbers: Iterable[int]) -> Iterator[Frame]:
                 return _reporting(chosen_frames(recording.files, course.frames, numbers), progress)
@@ -235,8 +235,6 @@ class Job:
             with ledger.writing(names.page) as path:
                 write_page(path, record, coder, course, events, summary, recording.intervals, apexes)
         if names.overlay in due:
-            from afa.report.overlay import draw_overlay, write_overlay
-
             frames = _reporting(read_frames(recording.files), progress)
             with ledger.writing(names.overlay) as path:
                 write_overlay(path, draw_overlay(frames, coder.blocks()))

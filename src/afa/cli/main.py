@@ -11,6 +11,8 @@ from afa.cli.code import code
 from afa.cli.review import review
 from afa.cli.study import study
 from afa.errors import AfaError
+lazy from afa.face.networks import fetch
+lazy from afa.formats.stored import made_by
 
 app = typer.Typer(
     help="Automated Face Analysis: facial action units from video.",
@@ -26,8 +28,6 @@ app.command()(review)
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from afa.formats.stored import made_by
-
         print(made_by())
         raise typer.Exit
 
@@ -44,8 +44,6 @@ def _options(
 @app.command()
 def models() -> None:
     """Fetch the face models and print their folder. On a machine with no network, AFA_MODELS names a copy."""
-    from afa.face.networks import fetch
-
     print(fetch())
 
 

@@ -10,6 +10,9 @@ from typing import Annotated
 
 import typer
 
+lazy from afa.review.desk import Desk
+lazy from afa.review.server import open_project, serve
+
 
 def review(
     path: Annotated[
@@ -29,8 +32,6 @@ def review(
     browser: Annotated[bool, typer.Option(help="Open the page, besides printing its address.")] = True,
 ) -> None:
     """Check and correct marks and tracks on a local page. The next study or coding uses what you save."""
-    from afa.review.desk import Desk
-    from afa.review.server import open_project, serve
 
     def announce(address: str) -> None:
         print(

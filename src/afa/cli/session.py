@@ -6,6 +6,9 @@ from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
 
+lazy from rich.console import Console
+lazy from rich.progress import Progress
+
 from afa.cli.job import Job
 from afa.face.networks import are_at_hand, fetch
 from afa.formats.intervals import read_intervals
@@ -98,8 +101,6 @@ def _bar(total: int) -> Iterator[Callable[[float], None]]:
     if not (total and sys.stderr.isatty()):
         yield lambda _: None
         return
-    from rich.console import Console
-    from rich.progress import Progress
 
     console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
     with Progress(console=console, transient=True) as bar:

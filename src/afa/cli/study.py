@@ -1,12 +1,19 @@
 """`afa study`."""
 
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
+lazy from rich.console import Console
+lazy from rich.progress import MofNCompleteColumn, Progress
+lazy from rich.table import Table
 
-if TYPE_CHECKING:
-    from rich.table import Table
+from afa.errors import SetupError
+lazy from afa.formats.documents import read_json
+lazy from afa.processes import available_cores
+lazy from afa.study.launch import run_study
+lazy from afa.study.settings import anchored, merged, read_yaml
 
 
 def study(
@@ -21,14 +28,10 @@ def study(
     profile: Annotated[str | None, typer.Option(help="`slurm`, or any Snakemake profile.")] = None,
 ) -> None:
     """Regenerate the papers' results on a FACS-coded corpus. A second run redoes only what changed."""
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    from afa.formats.documents import read_json
-    from afa.processes import available_cores
-    from afa.study.launch import run_study
-    from afa.study.settings import anchored, merged, read_yaml
-
+    if not find_spec("snakemake"):
+        raise SetupError(
+            'a study needs Snakemake. In the clone, run pip install ".[study]"; that needs a C compiler'
+        )
     given: dict[str, Any] = {"corpus": {"path": corpus} | ({"side_table": side_table} if side_table else {})}
     given |= {"out": str(out.absolute())} | ({"test_on": test_on} if test_on else {})
     from_file = anchored(read_yaml(config), config.parent) if config else {}
@@ -55,9 +58,7 @@ def study(
     console.print(f"Report: {out / 'report.html'}\nLeft out, and why: {out / 'tables' / 'exclusions.csv'}")
 
 
-def _kappas(metrics: dict[str, Any]) -> "Table":
-    from rich.table import Table
-
+def _kappas(metrics: dict[str, Any]) -> Table:
     regions = list(dict.fromkeys(region for by_region in metrics["methods"].values() for region in by_region))
     table = Table("Kappa", *regions, box=None)
     for part, heading in (("by_subject", "by person"), ("test_on", "second corpus")):

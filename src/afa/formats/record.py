@@ -85,7 +85,7 @@ def read_record(path: Path) -> Record:
         record = Record(**{name: found[name] for name in Record.__dataclass_fields__})
         record.doubt = found["doubt"] and Doubt(**found["doubt"])
         record.outputs = {name: entry and Output(**entry) for name, entry in found["outputs"].items()}
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except ValueError, KeyError, TypeError, AttributeError:
         raise InputError(f"{path}: not an afa record file, or a damaged one") from None
     if record.name != path.stem:
         raise InputError(f"{path}: it is the record of {record.name}")

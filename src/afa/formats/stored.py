@@ -69,5 +69,5 @@ def _reading(path: Path, kind: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
-    except (zipfile.BadZipFile, ValueError, KeyError, EOFError):
+    except zipfile.BadZipFile, ValueError, KeyError, EOFError:
         raise InputError(f"{path}: not an afa {kind} file, or a damaged one") from None

@@ -9,6 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+lazy import openpyxl  # slow to import, and most tables are CSV
+
 from afa.atomic import write_text
 from afa.errors import InputError
 from afa.formats.text import read_bytes, read_text
@@ -79,14 +81,12 @@ def _readings(path: Path) -> Iterator[Iterator[list[str]]]:
 
 
 def _sheets(path: Path) -> Iterator[Iterator[list[str]]]:
-    import openpyxl  # slow to import, and most tables are CSV
-
     content = io.BytesIO(read_bytes(path, max_megabytes=MAX_MEGABYTES))
     try:
         if sum(part.file_size for part in zipfile.ZipFile(content).infolist()) > _MAX_UNPACKED_MB * 10**6:
             raise InputError(f"{path}: unpacked, it is larger than the limit of {_MAX_UNPACKED_MB} MB")
         workbook = openpyxl.load_workbook(content, read_only=True, data_only=True)
-    except (zipfile.BadZipFile, KeyError, ValueError, OSError):
+    except zipfile.BadZipFile, KeyError, ValueError, OSError:
         raise InputError(f"{path}: not an Excel workbook, or a damaged one") from None
     for sheet in workbook.worksheets:
         sheet.reset_dimensions()  # some programs state a wrong size, which would hide rows

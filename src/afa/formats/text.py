@@ -3,6 +3,8 @@
 import logging
 from pathlib import Path
 
+lazy from bs4.dammit import UnicodeDammit  # `afa code` seldom reads text, and starts sooner without it
+
 from afa.errors import InputError
 
 
@@ -19,8 +21,6 @@ def read_bytes(path: Path, *, max_megabytes: int) -> bytes:
 
 def read_text(path: Path, *, max_megabytes: int = 1) -> str:
     """As its byte-order mark says; else UTF-8 if it is valid; else as Excel saves on Windows."""
-    from bs4.dammit import UnicodeDammit  # `afa code` seldom reads text, and starts sooner without it
-
     content = read_bytes(path, max_megabytes=max_megabytes)
     logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of an empty file
     return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""

@@ -98,7 +98,9 @@ class _Block:
 def _measurements(path: Path, arrays: Mapping[str, NDArray[Any]], meta: dict[str, Any]) -> Measurements:
     if not np.array_equal(arrays["vertices"], VERTICES) or arrays["rows_0"].dtype != ROW:
         raise InputError(f"{path}: {meta['made_by']} measured faces in another way; code the recording again")
-    references = map(Reference, arrays["reference_frames"].tolist(), arrays["shapes"], arrays["marks"])
+    references = map(
+        Reference, arrays["reference_frames"].tolist(), arrays["shapes"], arrays["marks"], strict=True
+    )
     blocks = [_Block(arrays, f"rows_{at}") for at in range(meta["blocks"])]
     return Measurements(
         meta["source"], dict(zip(arrays["faces"].tolist(), references, strict=True)), blocks, meta["fault"]

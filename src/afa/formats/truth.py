@@ -19,6 +19,6 @@ def read_true_grades(path: Path) -> FloatArray:
             if truth.get("side", 0):  # the file does not say which of its units are the one-sided ones
                 sided = grades[..., list(map(column, SIDED))]
                 grades[..., list(map(column, SIDED))] = np.where(sided > 0, np.nan, 0)
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+    except OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile:
         raise InputError(f"{path}: not a truth file with `units` and `levels`") from None
     return grades

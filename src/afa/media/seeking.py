@@ -13,7 +13,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol
 
 import av
 from av.container import InputContainer
@@ -31,7 +31,7 @@ _CHECKED = 12  # the frames that are decoded to see whether the packets tell the
 _ONE_FRAME_A_PACKET = {"h264", "hevc", "vp9", "av1", "mpeg2video", "ffv1"}
 _CAN_SKIP = {"h264", "hevc", "mpeg2video"}  # frames from which no other is predicted
 
-_Packet: TypeAlias = "av.Packet[Any]"
+type _Packet = av.Packet[Any]
 _Run = Iterator[tuple[int, av.VideoFrame]]  # frames with their numbers, decoded as they are asked for
 
 
@@ -111,13 +111,13 @@ class _Video:
         with self._opened() as (container, stream):
             self.rate = float(stream.guessed_rate or PICTURE_RATE)
             self._aspect = float(stream.sample_aspect_ratio or 1)
-            codec = stream.codec_context.codec
+            codec = stream.cctx.codec
             self._keys, stamps = _list_packets(container, stream)
             self._estimate = known_count or len(stamps)
             simple = (
                 codec.canonical_name in _ONE_FRAME_A_PACKET or codec.intra_only or known_count == len(stamps)
             )
-            order = _order_shown(stamps, bool(stream.codec_context.has_b_frames)) if simple else []
+            order = _order_shown(stamps, bool(stream.cctx.has_b_frames)) if simple else []
         told_apart = Counter((key.position, key.size) for key in self._keys.values())
         self._landmarks: dict[tuple[int | None, int], _Key] = {
             (key.position, key.size): key
@@ -258,7 +258,7 @@ class _Video:
     @contextmanager
     def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         with open_video(self._path) as (_, container, stream):
-            stream.thread_count, stream.thread_type = self._threads, "AUTO"
+            stream.cctx.thread_count, stream.cctx.thread_type = self._threads, "AUTO"
             yield container, stream
 
     def _reopen(self) -> None:
@@ -271,7 +271,7 @@ class _Video:
         for place, packet in packets:
             if self._can_skip:
                 unwanted = first < self._numbers.get(place, 0) < self._whole_from
-                self._stream.codec_context.skip_frame = "NONREF" if unwanted else "DEFAULT"
+                self._stream.cctx.skip_frame = "NONREF" if unwanted else "DEFAULT"
             for coded in _decode(self._stream, packet, place):
                 number = self._numbers.get(_place_of(coded), 0)
                 if self._places[expected - 1 : expected] == [_place_of(coded)]:
@@ -293,7 +293,7 @@ def _packets(container: InputContainer, stream: av.VideoStream) -> Iterator[_Pac
 
 def _decode(stream: av.VideoStream, packet: _Packet, place: int) -> list[av.VideoFrame]:
     packet.pts = packet.dts = place
-    return stream.codec_context.decode(packet if packet.size else None)
+    return stream.cctx.decode(packet if packet.size else None)
 
 
 def _place_of(coded: av.VideoFrame) -> int:

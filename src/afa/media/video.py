@@ -127,9 +127,12 @@ def read_video(path: Path) -> Generator[VideoFrame]:
     number, sizeless = 0, False
     try:
         with open_video(path) as (file, container, stream):
-            sizeless = not stream.width  # some decoders forget a size that they have refused
-            if stream.width * stream.height > _LARGE_PIXELS and (threads := large_video_threads()) > 1:
-                stream.thread_count, stream.thread_type = threads, "AUTO"
+            sizeless = not stream.cctx.width  # some decoders forget a size that they have refused
+            if (
+                stream.cctx.width * stream.cctx.height > _LARGE_PIXELS
+                and (threads := large_video_threads()) > 1
+            ):
+                stream.cctx.thread_count, stream.cctx.thread_type = threads, "AUTO"
             period_s = 1 / float(stream.guessed_rate or 25)
             length_s = (container.duration or math.inf) / av.time_base
             aspect = float(stream.sample_aspect_ratio or 1)
@@ -163,7 +166,7 @@ def read_video(path: Path) -> Generator[VideoFrame]:
 def open_video(path: Path) -> Iterator[tuple[BinaryIO, InputContainer, av.VideoStream]]:
     # A file object and no protocols: a playlist can then open neither a connection nor another file.
     options = {"protocol_whitelist": "none", **_LIMIT}
-    with path.open("rb") as file, av.open(file, "r", options=options, metadata_errors="ignore") as container:
+    with path.open("rb") as file, av.open(file, "r", options=options) as container:
         yield file, container, _video_stream(container, path)
 
 
@@ -173,11 +176,11 @@ def _video_stream(container: InputContainer, path: Path) -> av.VideoStream:
     if not streams:
         raise InputError(f"{path}: the file has no video stream")
     stream = streams[0]
-    if stream.codec_context is None:
+    if stream.cctx is None:
         raise InputError(f"{path}: there is no decoder for this video's codec")
-    _check_size(path, stream.width, stream.height)
-    stream.codec_context.options = dict(_LIMIT)
-    stream.thread_count = 1
+    _check_size(path, stream.cctx.width, stream.cctx.height)
+    stream.cctx.options = dict(_LIMIT)
+    stream.cctx.thread_count = 1
     return stream
 
 
@@ -212,10 +215,10 @@ def _decode(container: InputContainer, stream: av.VideoStream) -> Iterator[av.Vi
     for packet in container.demux():
         stamp = packet.pts if packet.pts is not None else packet.dts
         if stamp is not None:
-            end_s = max(end_s, (stamp + (packet.duration or 0)) * tick_s[packet.stream.index])
+            end_s = max(end_s, (stamp + (packet.duration or 0)) * tick_s[packet.stream_index])
         if packet.size:
             partial = packet.is_corrupt
-        if packet.stream.index == stream.index:
+        if packet.stream_index == stream.index:
             packets += packet.size > 0
             for frame in stream.decode(packet):
                 if frame.is_corrupt:

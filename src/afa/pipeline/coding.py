@@ -25,6 +25,7 @@ from afa.recognition.units.events import settle
 from afa.recognition.units.features import describe
 from afa.recognition.units.model import UnitModel
 from afa.recognition.units.scale import SIDES, UNITS
+lazy from afa.formats.marks import check_source, read_marks  # pydantic is slow to import
 
 
 class Graded(NamedTuple):
@@ -142,8 +143,6 @@ def coding(
     load_model(model or SHIPPED)  # a wrong path should not cost the whole first pass
     points, marked_frame, corrections = None, 1, None
     if marks is not None:
-        from afa.formats.marks import check_source, read_marks  # pydantic is slow to import
-
         marked = read_marks(marks)
         check_source(marks, marked, files)
         points, marked_frame, corrections = marked.points, marked.frame, marked.corrections

@@ -32,7 +32,7 @@ class Curves:
     neutral_frame: int | None = None
 
     @classmethod
-    def of_nobody(cls) -> "Curves":
+    def of_nobody(cls) -> Curves:
         return cls(np.empty(0, _ROW))
 
     @cached_property

@@ -13,6 +13,7 @@ from afa.pipeline.curves import Course, Curves, channel
 from afa.recognition.units.events import Event, find_events
 from afa.recognition.units.scale import SIDED, SIDES, TRACE
 from afa.statistics.runs import runs
+lazy from afa.formats.elan import ElanEvent, write_elan  # only this output needs XML
 
 
 class EventRow(NamedTuple):
@@ -35,7 +36,7 @@ class EventRow(NamedTuple):
     whole: int  # 1 if the unit was seen to be absent just before and just after
 
 
-def cell(value: float, decimals: int = 4) -> float | None:
+def cell(value: float | np.floating, decimals: int = 4) -> float | None:
     """A number as a table has it."""
     return round(float(value), decimals) + 0.0 if math.isfinite(value) else None
 
@@ -89,8 +90,6 @@ def _side(right: float | None, left: float | None) -> str | None:
 
 def write_events_for_elan(path: Path, video: Path, course: Course, events: Sequence[EventRow]) -> None:
     """A frame is marked as coded if every unit that has a tier was measured on it."""
-    from afa.formats.elan import ElanEvent, write_elan  # only this output needs XML
-
     times_s = np.nan_to_num(course.times_s)  # a video of one frame has no known end
 
     def annotation(row: EventRow) -> ElanEvent:

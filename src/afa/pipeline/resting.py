@@ -22,6 +22,7 @@ from afa.pipeline.measuring import measure
 from afa.recognition.units.features import describe
 from afa.recognition.units.rest import plain_action
 from afa.typed import narrowed
+lazy from afa.formats.intervals import parse_time  # brings the readers of tables
 
 MOST_SAMPLED = 512  # frames of one face, evenly spread, among which its rest is looked for
 _ADVICE = "pass --neutral with a frame, a time, or a picture or clip of this person at rest"
@@ -48,8 +49,6 @@ def resting_face(track: Track, looks: FloatArray, row: int, source: Path | None 
 
 def parse_moment(text: str | int) -> Moment:
     """`37` is a frame. `1.5s`, `1.5`, `2:03` and `1:02:03.5` are times."""
-    from afa.formats.intervals import parse_time  # brings the readers of tables
-
     text = narrowed(str(text)).strip()
     if text.isascii() and text.isdigit() and len(text) < 10:
         if int(text) < 1:

@@ -109,12 +109,12 @@ def write_overlay(path: Path, drawn: Iterable[tuple[Frame, Image]]) -> None:
             stream = container.add_stream(
                 "libx264", PICTURE_RATE, {"preset": "veryfast", "crf": "20", "bf": "0"}
             )
-            stream.pix_fmt, stream.thread_count = "yuv420p", 1
-            stream.time_base = stream.codec_context.time_base = _TIME_BASE
+            stream.cctx.pix_fmt, stream.cctx.thread_count = "yuv420p", 1
+            stream.time_base = stream.cctx.time_base = _TIME_BASE
             for at, (frame, picture) in enumerate(drawn):
                 even = np.pad(picture, ((0, len(picture) % 2), (0, picture.shape[1] % 2), (0, 0)), "edge")
                 if at == 0:
-                    stream.height, stream.width = even.shape[:2]
+                    stream.cctx.height, stream.cctx.width = even.shape[:2]
                 coded = av.VideoFrame.from_ndarray(even, format="rgb24")
                 time_s = at / PICTURE_RATE if np.isnan(frame.time_s) else frame.time_s
                 coded.pts, coded.time_base = round(time_s / _TIME_BASE), _TIME_BASE

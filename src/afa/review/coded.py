@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+lazy import pandas as pd
 
 from afa.arrays import FloatArray
 from afa.errors import InputError
@@ -47,8 +48,6 @@ class Coded(Project):
         return [self._listed(record) for record in read_records(self.folder)]
 
     def stored(self, recording: Recording) -> Tracked | None:
-        import pandas as pd
-
         record, path = self._record(recording), self.folder / f"{recording.name}.csv"
         if record.state != "finished":
             return None

@@ -12,7 +12,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import cv2
 import numpy as np
@@ -42,7 +42,6 @@ from afa.review.worker import PREVIEW_FRAMES, Job, Worker, preview
 
 Document = dict[str, Any]
 _JPEG = [cv2.IMWRITE_JPEG_QUALITY, 95]
-_Kept = TypeVar("_Kept")
 
 
 class GoneError(AfaError):
@@ -53,14 +52,14 @@ class NotYetError(AfaError):
     """The page should ask again, unless the user has gone elsewhere meanwhile."""
 
 
-class _Recent(Generic[_Kept]):
+class _Recent[Kept]:
     """The few things that were used last."""
 
-    def __init__(self, most: int, drop: Callable[[_Kept], None] = lambda _: None) -> None:
+    def __init__(self, most: int, drop: Callable[[Kept], None] = lambda _: None) -> None:
         self._most, self._drop = most, drop
-        self._kept, self._lock = OrderedDict[object, _Kept](), threading.Lock()
+        self._kept, self._lock = OrderedDict[object, Kept](), threading.Lock()
 
-    def get(self, key: object, make: Callable[[], _Kept]) -> _Kept:
+    def get(self, key: object, make: Callable[[], Kept]) -> Kept:
         with self._lock:
             if key not in self._kept:
                 self._kept[key] = make()

@@ -28,6 +28,9 @@ from afa.review.guard import Guard
 from afa.review.project import Project
 from afa.review.saving import StaleError
 from afa.review.tracked import Layer, Tracked
+lazy from afa.review.coded import Coded
+lazy from afa.review.studied import Manifest, Studied
+lazy from afa.study.index import INDEX
 
 _MOST_FRAMES = 4096  # whose points are sent at once
 _STATUS: dict[type[AfaError], int] = {GoneError: 404, StaleError: 409, NotYetError: 503}
@@ -54,11 +57,7 @@ class _ToSave(_Revision):
 def open_project(path: Path) -> Project:
     path = path.absolute()
     if (path / RECORDS).is_dir():
-        from afa.review.coded import Coded
-
         return Coded(path.resolve())
-    from afa.review.studied import Manifest, Studied
-    from afa.study.index import INDEX
 
     if (path / INDEX).exists():
         return Studied(path.resolve())

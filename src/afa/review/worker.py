@@ -16,6 +16,7 @@ from afa.media.frames import Frame
 from afa.media.seeking import open_film
 from afa.processes import Progress, Workers, board, new_board
 from afa.review.tracked import Layer, Tracked
+lazy from afa.motion.template.sequence import track_sequence  # numba, which the server does not need
 
 PREVIEW_FRAMES = 150
 Task = Callable[[Progress], Tracked]
@@ -81,7 +82,6 @@ def preview(
     files: tuple[Path, ...], marks: Marks, start: int, points: FloatArray, progress: Progress
 ) -> Tracked:
     """The frames that follow a correction, tracked from the `points` on it without those before it."""
-    from afa.motion.template.sequence import track_sequence  # numba, which the server does not need
 
     def frames() -> Iterator[Frame]:
         with closing(open_film(files)) as film:

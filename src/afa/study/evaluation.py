@@ -25,14 +25,14 @@ class Samples:
     features: NDArray[Any]
 
     @classmethod
-    def of(cls, rows: list[tuple[str, str, str, Any]]) -> "Samples":
+    def of(cls, rows: list[tuple[str, str, str, Any]]) -> Samples:
         names, people, labels = np.array([row[:3] for row in rows], str).reshape(-1, 3).T
         return cls(names, people, labels, np.fromiter((row[3] for row in rows), object))
 
     def __len__(self) -> int:
         return len(self.names)
 
-    def __getitem__(self, chosen: BoolArray) -> "Samples":
+    def __getitem__(self, chosen: BoolArray) -> Samples:
         return Samples(self.names[chosen], self.people[chosen], self.labels[chosen], self.features[chosen])
 
 

@@ -39,7 +39,7 @@ def read_index(folder: Path) -> list[Entry]:
     path = folder / INDEX
     try:
         document = json.loads(path.read_text(encoding="utf-8"))
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         raise InputError(f"{folder}: no study has measured its sequences there; run it first") from None
     check_header(path, document, "study-index", VERSION)
     return [Entry(**entry) for entry in document["sequences"]]

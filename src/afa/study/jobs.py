@@ -37,7 +37,7 @@ class Job:
     rule: str
     name: str  # ends in the digest of `spec`, the step's code and the names of `needs`
     spec: Spec
-    needs: tuple["Job", ...] = ()
+    needs: tuple[Job, ...] = ()
     places: Spec = field(default_factory=dict)  # where the user's files are: moving them changes no result
 
     @property
@@ -61,7 +61,7 @@ class Study:
     def job(self, rule: str, name: str | None) -> Job:
         return self.last if name is None else self.jobs[rule, name]
 
-    def of(self, job: Job) -> "Study":
+    def of(self, job: Job) -> Study:
         """As much of the study as one job needs, to be sent to another process."""
         return Study(self.folder, {(job.rule, job.name): job}, {}, self.needs_networks)
 

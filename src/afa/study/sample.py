@@ -90,7 +90,7 @@ def coder_agreement(
     codes = [(units_of(row["facs"]), units_of(row["facs_2"])) for row in twice]
     coded = [None if row["coded_units"] is None else frozenset(row["coded_units"]) for row in twice]
 
-    by_unit, resampled = {}, []
+    by_unit, resampled = dict[int, Result](), []
     for unit in sorted(set().union(*(first | second for first, second in codes))):
         states = ["present", "absent", "unknown"]
         first, second = np.array(

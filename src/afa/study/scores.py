@@ -24,7 +24,7 @@ class Scoring(NamedTuple):
     min_cases_for_kappa: int
 
     @classmethod
-    def of(cls, protocol: Protocol) -> "Scoring":
+    def of(cls, protocol: Protocol) -> Scoring:
         return cls(protocol.seed, protocol.resamples, protocol.min_cases_for_kappa)
 
     def resampled(self, by_person: Any) -> Any:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from afa.errors import InputError
 from afa.facs.notation import format_units, units_of
+lazy from afa.media.frames import pictures_in  # brings OpenCV and PyAV, which planning otherwise does without
 
 Script = dict[str, Any]
 Action = dict[str, float]  # a unit, its peak on each side, and its start, rise, hold and fall in frames
@@ -66,7 +67,7 @@ class PhantomSettings(BaseModel):
     noise: float = Field(default=2, ge=0, le=16, description="Mean SD of sensor noise, in grey levels.")
 
     @model_validator(mode="after")
-    def _everyone_appears(self) -> "PhantomSettings":
+    def _everyone_appears(self) -> PhantomSettings:
         if self.sequences < self.people:
             raise ValueError(f"{self.people} people cannot all appear in {self.sequences} sequences")
         return self
@@ -109,7 +110,6 @@ def _people(settings: PhantomSettings) -> list[tuple[dict[str, Any], dict[str, s
     folder = Path(settings.portraits).resolve()
     if not folder.is_dir():
         raise InputError(f"{folder}: `portraits` must be a folder of photographs")
-    from afa.media.frames import pictures_in  # brings OpenCV and PyAV, which planning otherwise does without
 
     paths = pictures_in(folder)
     if len(paths) < settings.people:

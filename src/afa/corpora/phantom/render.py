@@ -187,7 +187,7 @@ def write_sequence(script: Script, video: Path, truth: Path) -> None:
     take = Take(script)
     with replacing(video) as partial, av.open(partial, "w", "mp4", {"fflags": "+bitexact"}) as container:
         stream = container.add_stream("libx264", RATE, dict(_X264))
-        stream.width, stream.height, stream.pix_fmt = WIDTH, HEIGHT, "yuv420p"
+        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = WIDTH, HEIGHT, "yuv420p"
         for rgb in take:
             planes: Image = cv2.cvtColor(rgb, cv2.COLOR_RGB2YUV_I420)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(planes, format="yuv420p")))

@@ -111,7 +111,7 @@ def read_grey(
 @kernel
 def gain(grey: FloatArray) -> float:
     """The factor that brings a reading to a mean of 130, so that exposure does not matter."""
-    return 130 * len(grey) / (grey.sum() + 1)
+    return 130 * len(grey) / (grey.sum() + 1)  # type: ignore[return-value]
 
 
 @kernel

@@ -75,7 +75,7 @@ class UnitModel:
         grades[..., column(26)] *= ~(grades[..., column(27)] >= PLAIN_STRETCH)
         return np.clip(grades, 0, MAXIMUM)
 
-    def scaled(self, gains: Mapping[int, float]) -> "UnitModel":
+    def scaled(self, gains: Mapping[int, float]) -> UnitModel:
         """The model whose grades of some units are so many times higher."""
         networks = {}
         for name, network in self.networks.items():

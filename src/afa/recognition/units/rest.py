@@ -107,7 +107,7 @@ class RestFinder:
         cost[0] -= first
         # A frame that plainly acts comes last, whatever it costs.
         acting = [bool(plain_action(frame)) for frame in described[rows]]
-        return int(rows[np.lexsort([cost, acting])[0]])
+        return int(rows[np.lexsort(np.array([cost, acting]))[0]])
 
     def _more(self, described: FloatArray, region: str) -> FloatArray:
         """How much acts in each frame (row) and not in each other (column)."""

@@ -45,7 +45,7 @@ def train(features: FloatArray, grades: FloatArray, schedule: Schedule = Schedul
         learned = np.minimum((frames >= TRACE).sum(axis=0), (frames < TRACE).sum(axis=0)) >= MIN_EXAMPLES
         if learned.any():
             rows = ~np.isnan(own[:, learned]).all(axis=1)
-            inputs = np.nan_to_num(views[np.ix_(rows, region.inputs)], copy=False)
+            inputs = np.nan_to_num(views[np.ix_(np.flatnonzero(rows), region.inputs)], copy=False)
             networks[name] = fit_network(inputs, own[rows], IS_APPEARANCE[region.inputs], schedule)
             units += np.array(region.units)[learned].tolist()
     if not units:
@@ -66,7 +66,8 @@ def fit_network(inputs: FloatArray, targets: FloatArray, looks: BoolArray, sched
     ends = np.cumsum([np.prod(shape) for shape in shapes])
     weights, slopes, momentum, energy = np.zeros((4, ends[-1]), np.float32)
     network, gradient = (
-        Network(*map(np.reshape, np.split(flat, ends[:-1]), shapes)) for flat in (weights, slopes)
+        Network(*map(np.reshape, np.split(flat, ends[:-1]), shapes, strict=True))
+        for flat in (weights, slopes)
     )
     network.hidden[:] = rng.normal(0, 0.5 / np.sqrt(count), shapes[0])
     network.output[:] = rng.normal(0, 0.5 / np.sqrt(width), shapes[2])
