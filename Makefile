@@ -20,7 +20,7 @@ study: install
 
 # Train the models in src/afa/model/ again, from the phantom.
 model: install
-	.venv/bin/python -m afa.study.shipping --cores $(CORES)
+	.venv/bin/python -m afa.training.shipping --cores $(CORES)
 
 # Rewrite results/reference/ from the default study, or fail if the two differ.
 reference check-reference: install

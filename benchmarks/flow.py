@@ -15,8 +15,8 @@ import pandas as pd
 from afa.corpora.phantom.plan import PhantomSettings, plan
 from afa.corpora.phantom.render import HEIGHT, WIDTH, Take, write_sequence
 from afa.media.frames import read_frames
-from afa.motion.template.sequence import track_sequence
-from afa.motion.template.warp import DenseWarp
+from afa.tracking.sequence import track_sequence
+from afa.tracking.warp import DenseWarp
 
 
 def dis(preset: int, finest_scale: int | None = None) -> cv2.DISOpticalFlow:

@@ -83,7 +83,7 @@ def steps_s(manifest: Path, out: Path) -> float:
     """CPU seconds of the measuring steps alone."""
     sys.path.append(str(HOME / "workflow"))
     study = plan_study(load_settings({"corpus": str(manifest), "out": str(out)}))
-    steps = {rule: importlib.import_module(f"scripts.{rule}") for rule in ("track", "follow")}
+    steps = {rule: importlib.import_module(f"scripts.{rule}") for rule in ("track_points", "track_face")}
     began = time.process_time()
     for job in study.jobs.values():
         if job.rule in steps:

@@ -28,7 +28,7 @@ from afa.face.marking import points_on
 from afa.face.mesh import OUTER_CORNERS, find_faces, fit_mesh, refine_lids, square_around
 from afa.face.points import NAMES
 from afa.media.video import read_video
-from afa.motion.template.scene import Scene
+from afa.tracking.tracker import Tracker
 
 PEERS = ("lucas-kanade", "mediapipe", "mediapipe-refined")
 PARTS = ("precision", "speed", "resolution", "demanding", "start-up", "long", "real")
@@ -39,14 +39,14 @@ AFA = [sys.executable, "-c", "from afa.cli.main import main; main()"]
 WATCHED = """
 import array, sys, time
 from afa.cli.main import main
-from afa.motion.template.scene import Scene
-clock, advance, notes = array.array("d"), Scene.advance, sys.argv.pop(1)
+from afa.tracking.tracker import Tracker
+clock, advance, notes = array.array("d"), Tracker.advance, sys.argv.pop(1)
 def watched(scene, frame):
     clock.append(time.process_time())
     sightings = advance(scene, frame)
     clock.append(time.process_time())
     return sightings
-Scene.advance = watched
+Tracker.advance = watched
 try:
     main()
 finally:
@@ -198,7 +198,7 @@ class Benchmark:
         """The tracker alone at two sizes. They take turns every second of video, so that load cancels."""
         corpora, spent = (self.corpus("streams"), self.enlarged()), np.zeros(2)
         for video in sorted((corpora[0] / "videos").glob("*.mp4")):
-            runs = [(Scene(), read_video(corpus / "videos" / video.name)) for corpus in corpora]
+            runs = [(Tracker(), read_video(corpus / "videos" / video.name)) for corpus in corpora]
             for _ in range(STREAM_FRAMES // 30):
                 for at, (scene, frames) in enumerate(runs):
                     for frame in islice(frames, 30):

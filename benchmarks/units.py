@@ -18,14 +18,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import PIL.Image
+import tracker
+from tracker import AFA, H264, code, made, output_of
 
 import afa
-import tracker
+from afa.coding.coder import Coder, one_thread
 from afa.formats.tracks import load_measurements
 from afa.media.frames import read_frames
-from afa.pipeline.coding import Coder, one_thread
-from afa.recognition.units.scale import SIDED, UNITS
-from tracker import AFA, H264, code, made, output_of
+from afa.units.scale import SIDED, UNITS
 
 PARTS = ("rendered", "real", "rest", "mirror", "study", "cost")
 FIGURES = ["f1", "intensity_r", "side_correct", "false_at_rest", "event_f1", "onset_error_frames"]

@@ -13,19 +13,11 @@ import numpy as np
 import pandas as pd
 lazy from matplotlib.figure import Figure
 
+from afa.analysis.summary import SUMMARY_COLUMNS, Row, summary_rows
 from afa.arrays import FloatArray, Image
-from afa.errors import InputError
-from afa.formats.frame_table import COLUMNS
-from afa.formats.intervals import read_intervals
-from afa.formats.unit_model import SHIPPED, weights_file
-from afa.media.pictures import is_picture
-from afa.pipeline.coding import coding
-from afa.pipeline.curves import Gatherer
-from afa.pipeline.event_table import EventRow, event_rows
-from afa.pipeline.ledger import sha256_of
-from afa.pipeline.live import LiveCoder
-from afa.pipeline.options import check_options, parse_neutral
-from afa.pipeline.recordings import (
+from afa.batch.cache import sha256_of
+from afa.batch.options import check_options, parse_neutral
+from afa.batch.recordings import (
     Recording,
     find_recordings,
     listed,
@@ -33,8 +25,16 @@ from afa.pipeline.recordings import (
     named_apart,
     with_intervals,
 )
-from afa.pipeline.summary import SUMMARY_COLUMNS, Row, summary_rows
-from afa.recognition.units.scale import UNITS
+from afa.coding.coder import coding
+from afa.coding.curves import Gatherer
+from afa.coding.events import EventRow, event_rows
+from afa.coding.live import LiveCoder
+from afa.errors import InputError
+from afa.formats.frame_table import COLUMNS
+from afa.formats.intervals import read_intervals
+from afa.formats.unit_model import SHIPPED, weights_file
+from afa.media.pictures import is_picture
+from afa.units.scale import UNITS
 lazy from afa.report.timelines import plot_units
 
 PathLike = str | os.PathLike[str]
@@ -140,7 +140,9 @@ def code(
             continue
         fault, course = coder.measurements.fault, gatherer.course()
         events = event_rows(course)
-        summary = summary_rows(recording, course, events, complete=not fault, model=digest)
+        summary = summary_rows(
+            recording.name, course, events, recording.intervals, complete=not fault, model=digest
+        )
         coded[recording.name] = _Tables(blocks, events, summary)
         notes += coder.notes
         faults += [fault] * bool(fault)

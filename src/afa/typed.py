@@ -1,5 +1,7 @@
 """Text as people type it."""
 
+import unicodedata
+
 # Not NFKC, which would also read 10² as 102.
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 
@@ -7,3 +9,8 @@ _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
 def narrowed(text: str) -> str:
     """With the full-width digits, letters and signs of East Asian keyboards as ordinary ones."""
     return text.translate(_NARROW)
+
+
+def as_on_disk(name: str) -> str:
+    """Windows and macOS take names that differ in case, or in how an accent is encoded, for one file."""
+    return unicodedata.normalize("NFC", name).casefold()

@@ -7,7 +7,7 @@ import pytest
 
 from review.pages import CHROMIUM, Tab, chromium, code
 from studies import write_rows
-from tracker.takes import take, write_video
+from takes import take, write_video
 
 
 @pytest.fixture(scope="session")

@@ -17,12 +17,12 @@ from afa.errors import InputError
 from afa.face.points import NAMES
 from afa.formats.marks import Marks, as_document, check_source, read_marks, write_marks
 from afa.media.frames import read_frames
-from afa.review.desk import Desk
+from afa.review.retracking import preview
 from afa.review.server import application, open_project, serve
-from afa.review.worker import preview
+from afa.review.session import ReviewSession
 from review.pages import code
 from studies import read_rows, write_rows
-from tracker.takes import take, write_video
+from takes import take, write_video
 
 HOME = "http://127.0.0.1:8123"
 TRUE = take(1)[1]["points"]
@@ -30,8 +30,8 @@ TRUE = take(1)[1]["points"]
 
 @contextmanager
 def client_of(path, *, second=False):
-    with closing(Desk(open_project(path), marker="Ann", second=second)) as desk:
-        yield TestClient(application(desk, "secret"), f"{HOME}/secret/api/")
+    with closing(ReviewSession(open_project(path), marker="Ann", second=second)) as session:
+        yield TestClient(application(session, "secret"), f"{HOME}/secret/api/")
 
 
 @pytest.fixture
@@ -112,12 +112,12 @@ def test_it_listens_on_loopback_alone_with_a_new_token_each_time(project):
         bound = [found.laddr.ip for found in psutil.Process().net_connections() if found.laddr.port == port]
         assert bound == ["127.0.0.1"]
         with pytest.raises(InputError, match=f"port {port} cannot be used"):
-            serve(desk, port, announce)
+            serve(session, port, announce)
         raise KeyboardInterrupt
 
-    with closing(Desk(open_project(project / "out"), marker="", second=False)) as desk:
-        serve(desk, 0, announce)
-        serve(desk, addresses[0].port, announce)
+    with closing(ReviewSession(open_project(project / "out"), marker="", second=False)) as session:
+        serve(session, 0, announce)
+        serve(session, addresses[0].port, announce)
     one, other = addresses
     assert one.port == other.port and one.path != other.path and len(one.path) > 32
 

@@ -5,7 +5,7 @@ import pytest
 from sklearn.datasets import load_iris
 
 from afa.errors import UnavailableError
-from afa.recognition.discriminant import GaussianDiscriminant
+from afa.papers.discriminant import GaussianDiscriminant
 from afa.statistics.agreement import confusion
 from afa.statistics.canonical import box_m, canonical
 from afa.study.scores import Scoring, score

@@ -14,16 +14,16 @@ import pytest
 from typer.testing import CliRunner
 
 from afa.cli.main import app
+from afa.coding.coder import Coder
+from afa.coding.resting import Moment
 from afa.errors import InputError
 from afa.formats.frame_table import COLUMNS
 from afa.formats.marks import as_document, read_marks
 from afa.formats.tracks import load_measurements
 from afa.formats.unit_model import load_model, save_model
-from afa.pipeline.coding import Coder
-from afa.pipeline.resting import Moment
-from afa.recognition.units import model as networks
-from afa.recognition.units.features import FEATURE_COUNT
 from afa.review.coded import Coded
+from afa.units import model as networks
+from afa.units.movement import FEATURE_COUNT
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("version_*")), ids=lambda path: path.name)

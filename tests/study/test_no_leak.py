@@ -5,15 +5,15 @@ import pytest
 
 from afa.facs.notation import units_of
 from afa.media.frames import read_frames
-from afa.pipeline.following import measure_from_rest
-from afa.pipeline.sequence import measure_sequence
-from afa.recognition.units.scale import column
+from afa.papers.measuring import measure_sequence
 from afa.statistics.splits import person_folds
 from afa.study import intensity
 from afa.study.methods import METHODS
 from afa.study.region import RegionAnalysis
 from afa.study.scores import Scoring
 from afa.study.settings import load_settings
+from afa.study.tracked import measure_from_rest
+from afa.units.scale import column
 from studies import SMALL, read_rows
 
 SETTINGS = load_settings({"analysis": SMALL | {"random_splits": 2}})
@@ -26,13 +26,15 @@ def measured(small_corpus):
     for row in read_rows(small_corpus):
         name, frames = row["sequence"], list(read_frames([small_corpus.parent / row["source"]]))
         marks = np.load(small_corpus.parent / f"truth/{name}.npz")["points"][0].astype(float)
-        outputs[name, "track"] = measure_sequence(
+        outputs[name, "track_points"] = measure_sequence(
             iter(frames), [marks], SETTINGS.alignment, SETTINGS.tracker, 0.5
         )
-        outputs[name, "follow"] = measure_from_rest(frames)
+        outputs[name, "track_face"] = measure_from_rest(frames)
         label = MOUTH.label(units_of(row["facs"]), rule="tolerant").label
         rest = {"label": label, "traits": {}, "coded_units": None, "first_frame": 1}
-        cases.append(row | rest | {"measured": {rule: (name, rule) for rule in ("track", "follow")}})
+        cases.append(
+            row | rest | {"measured": {rule: (name, rule) for rule in ("track_points", "track_face")}}
+        )
     return outputs, cases
 
 
@@ -61,8 +63,8 @@ def test_spoiling_one_test_person_moves_no_other_prediction_of_their_fold(measur
             for one, other in zip(before, after, strict=True)
             if (one["method"], one["set"]) == (method, "by_subject") and one["subject"] != "S001"
         ]
-        assert all(same for beside, same in pairs if beside), method
-        assert not all(same for beside, same in pairs if not beside), (
+        assert all(same for in_fold, same in pairs if in_fold), method
+        assert not all(same for in_fold, same in pairs if not in_fold), (
             method
         )  # they were trained on that person
 
@@ -82,7 +84,7 @@ def test_shuffled_labels_give_every_method_a_kappa_near_zero(measured):
 
 def test_the_unit_model_learns_from_ungraded_codes_and_never_grades_a_person_it_saw(measured, monkeypatch):
     outputs, cases = measured
-    displays = [intensity.display_of(case, outputs[case["sequence"], "follow"], None) for case in cases]
+    displays = [intensity.display_of(case, outputs[case["sequence"], "track_face"], None) for case in cases]
     smile = next(display for display, case in zip(displays, cases, strict=True) if case["facs"] == "12")
     assert smile.targets[[0, -1], :, column(12)].tolist() == [[0, 0], [3, 3]]
     assert np.isnan(smile.targets[1:-1]).all()

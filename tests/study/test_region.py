@@ -29,7 +29,7 @@ def analyse(*, shuffled=False, people=100, spoil=lambda tracks, cases: None):
             "label": label,
             "traits": {"gender": "fm"[at // 3 % 2]},
         }
-        cases.append(case | {"measured": {"track": f"{at}"}})
+        cases.append(case | {"measured": {"track_points": f"{at}"}})
     spoil(tracks, cases)
     found = RegionAnalysis("brow", CLASSES, SETTINGS.analysis, cases, None, tracks.get).run(["points_dfa"])
     return found["methods"]["points_dfa"], found["excluded"]

@@ -16,7 +16,7 @@ def snakemake(project, *options):
 def test_each_change_reruns_what_depends_on_it(small_corpus, tmp_path):
     project = copy_project(tmp_path / "project", small_corpus, **PAPER_A)
     manifest, videos = project / "data/small/sequences.csv", project / "data/small/videos"
-    everything = {"track": 36, "discriminate": 4, "audit": 1} | LATER
+    everything = {"track_points": 36, "discriminate": 4, "audit": 1} | LATER
     assert snakemake(project) == everything
     rows = read_rows(manifest)
     write_rows(manifest, rows[::-1])
@@ -29,7 +29,7 @@ def test_each_change_reruns_what_depends_on_it(small_corpus, tmp_path):
         edit(project / path, new, old)
         return counts
 
-    analyses, tracking = {"discriminate": 4, "report": 1}, {"track": 36, "discriminate": 4} | LATER
+    analyses, tracking = {"discriminate": 4, "report": 1}, {"track_points": 36, "discriminate": 4} | LATER
     assert would_run("config/config.yaml", "priors: equal", "priors: observed") == analyses
     assert would_run("config/config.yaml", "window_px: 13", "window_px: 15") == tracking
     assert would_run("src/afa/recognition/discriminant.py", "Paper A's", "The paper's") == analyses
@@ -42,15 +42,15 @@ def test_each_change_reruns_what_depends_on_it(small_corpus, tmp_path):
     video = manifest.parent / plain_smile["source"]
     shutil.copy(videos / "S002_001.mp4", video)
     os.utime(video, (0, 0))
-    assert snakemake(project) == {"track": 1, "discriminate": 2} | LATER
+    assert snakemake(project) == {"track_points": 1, "discriminate": 2} | LATER
     plain_smile["facs"] = "4+12"
     write_rows(manifest, rows)
     assert snakemake(project) == {"discriminate": 1} | LATER
     write_rows(manifest, rows[1:])
-    assert "track" not in snakemake(project)
+    assert "track_points" not in snakemake(project)
     assert len(list(project.glob("results/small/work/track/*"))) == 35
 
     step_by_step = published_files(project / "results/small")
     shutil.rmtree(project / "results")
-    assert snakemake(project, "3") == everything | {"track": 35}
+    assert snakemake(project, "3") == everything | {"track_points": 35}
     assert published_files(project / "results/small") == step_by_step

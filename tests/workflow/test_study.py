@@ -14,7 +14,7 @@ from afa.face.points import POINTS
 from afa.facs.notation import units_of
 from afa.formats.marks import read_marks
 from afa.media.frames import read_frames
-from afa.pipeline.sequence import measure_sequence
+from afa.papers.measuring import measure_sequence
 from afa.study.index import read_index
 from afa.study.measured import load_measured
 from afa.study.settings import HOME, load_settings, read_yaml

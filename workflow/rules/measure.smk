@@ -1,19 +1,19 @@
-rule track:
+rule track_points:
     """Mark one sequence, map it to the standard face, track its points and find its furrows."""
     input:
-        needs("track"),
+        needs("track_points"),
     output:
-        STUDY.pattern("track"),
+        STUDY.pattern("track_points"),
     run:
         step(rule, wildcards)
 
 
-rule follow:
-    """Follow one sequence with our own tracker, for dense flow, the fusion and the unit model."""
+rule track_face:
+    """Track one sequence with our own tracker, for dense flow, the fusion and the unit model."""
     input:
-        needs("follow"),
+        needs("track_face"),
     output:
-        STUDY.pattern("follow"),
+        STUDY.pattern("track_face"),
     run:
         step(rule, wildcards)
 

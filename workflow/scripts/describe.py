@@ -10,7 +10,7 @@ from afa.study.scores import Scoring, attempt
 
 def run(job: Job, study: Study) -> None:
     spec, rows = job.spec, job.spec["sequences"]
-    tracks = [load_measured(study.folder / row["measured"]["track"]) for row in rows]
+    tracks = [load_measured(study.folder / row["measured"]["track_points"]) for row in rows]
     regions = {name: RegionClasses(**classes) for name, classes in spec["regions"].items()}
     scoring = Scoring(**spec["scoring"])
     described = {

@@ -13,11 +13,11 @@ def run(job: Job, study: Study) -> None:
     tracking = {needed.output: needed for needed in job.needs}
     examples = []
     for row in job.spec["sequences"]:
-        output = row["measured"]["track"]
+        output = row["measured"]["track_points"]
         if not isinstance(track := load_measured(study.folder / output), str):
             # A figure is handed the frames only of a face that may be shown.
             frames = partial(frames_of, tracking[output], study) if row["shown"] else None
-            followed = partial(_followed, study, row["measured"].get("follow"))
+            followed = partial(_followed, study, row["measured"].get("track_face"))
             examples.append(Example(row["subject"], row["facs"], row["labels"], track, followed, frames))
     faces = job.spec["faces"]
     figures = [*paper_figures(examples, job.spec["classes"], faces), *module_figures(examples, faces)]

@@ -20,9 +20,9 @@ from threadpoolctl import threadpool_limits
 
 from afa.errors import AfaError
 from afa.face import networks
-from afa.processes import Workers, end_after
 from afa.study.folder import FAILURE, LOCK, TETHERED, claim
 from afa.study.jobs import Job, Study
+from afa.workers import Workers, end_after
 
 _importing = threading.Lock()  # SciPy's circular imports fail if two threads meet in them
 _finished = itertools.count(1)

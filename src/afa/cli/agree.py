@@ -8,10 +8,10 @@ import typer
 lazy from rich.console import Console
 lazy from rich.table import Column, Table
 
+lazy from afa.agreement import comparison
+lazy from afa.agreement.comparison import Agreement
 lazy from afa.facs.notation import units_of
 lazy from afa.formats.span_codes import read_map
-lazy from afa.pipeline import agreeing
-lazy from afa.pipeline.agreeing import Agreement
 
 _CODING = "A file or folder: our CSV, OpenFace's, ELAN, DISFA's labels or a table of intervals."
 _MOST_NOTES = 10
@@ -43,7 +43,7 @@ def agree(
     for entry in maps or ():
         tier, _, unit = entry.rpartition("=")
         tiers |= {tier: unit} if tier and not Path(entry).is_file() else read_map(Path(entry))
-    found = agreeing.agree(
+    found = comparison.agree(
         a,
         b,
         tiers=tiers,

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from afa.processes import available_cores, spare_the_allocators
-lazy from afa.cli.job import Job
-lazy from afa.cli.session import code_batch
-lazy from afa.pipeline.options import parse_neutral
+from afa.workers import available_cores, spare_the_allocators
+lazy from afa.batch.options import parse_neutral
+lazy from afa.batch.writer import OutputWriter
+lazy from afa.cli.batch import code_batch
 
 
 def code(
@@ -59,6 +59,8 @@ def code(
     spare_the_allocators()
     atexit.register(gc.freeze)
 
-    job = Job(out, parse_neutral(neutral), marks, model, face, overlay, elan, report)
-    if not code_batch(job, inputs, as_frames=frames, intervals=intervals, cores=cores or available_cores()):
+    writer = OutputWriter(out, parse_neutral(neutral), marks, model, face, overlay, elan, report)
+    if not code_batch(
+        writer, inputs, as_frames=frames, intervals=intervals, cores=cores or available_cores()
+    ):
         raise typer.Exit(1)

@@ -10,8 +10,8 @@ from typing import Annotated
 
 import typer
 
-lazy from afa.review.desk import Desk
 lazy from afa.review.server import open_project, serve
+lazy from afa.review.session import ReviewSession
 
 
 def review(
@@ -45,5 +45,5 @@ def review(
         with suppress(KeyError, OSError):  # a container's user may have no name; the page then asks
             marker = getpass.getuser()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # end as tidily as on Ctrl-C
-    with closing(Desk(open_project(path), marker=marker or "", second=second)) as desk:
-        serve(desk, port, announce)
+    with closing(ReviewSession(open_project(path), marker=marker or "", second=second)) as session:
+        serve(session, port, announce)

@@ -11,9 +11,9 @@ lazy from rich.table import Table
 
 from afa.errors import SetupError
 lazy from afa.formats.documents import read_json
-lazy from afa.processes import available_cores
 lazy from afa.study.launch import run_study
 lazy from afa.study.settings import anchored, merged, read_yaml
+lazy from afa.workers import available_cores
 
 
 def study(

@@ -8,7 +8,7 @@ import numpy as np
 from afa.arrays import FloatArray
 from afa.atomic import replacing
 from afa.face.points import NAMES
-from afa.recognition.units.scale import DECIMALS, SIDED, SIDES, TRACE, UNITS, column, stronger_side
+from afa.units.scale import DECIMALS, SIDED, SIDES, TRACE, UNITS, column, stronger_side
 
 # Each column, and the decimals that it is written with.
 COLUMNS = {

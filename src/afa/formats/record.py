@@ -53,14 +53,14 @@ class Record:
     doubt: Doubt | None = None
     outputs: dict[str, Output | None] = field(default_factory=dict)  # by path in the folder; None if begun
 
-    def source_beside(self, out: Path) -> Path:
+    def moved_source(self, out: Path) -> Path:
         """Where the source is if it has been moved with the outputs."""
         return Path(os.path.normpath(out.resolve() / self.relative_source))
 
     def located_files(self, out: Path) -> list[Path]:
         """`files`, or if they are gone and the source has been moved with the outputs, those there."""
         files = list(map(Path, self.files))
-        if files[0].exists() or not (moved := self.source_beside(out)).exists():
+        if files[0].exists() or not (moved := self.moved_source(out)).exists():
             return files
         return [moved / file.name for file in files] if moved.is_dir() else [moved]
 

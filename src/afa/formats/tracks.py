@@ -12,10 +12,10 @@ from numpy.typing import ArrayLike, NDArray
 from afa.arrays import FloatArray
 from afa.errors import InputError
 from afa.formats import stored
-from afa.motion import appearance
-from afa.motion.template.reference import Reference
-from afa.motion.template.topology import NODE_COUNT, PARTS, VERTICES
-from afa.motion.template.track import Track
+from afa.tracking.reference import Reference
+from afa.tracking.topology import NODE_COUNT, PARTS, VERTICES
+from afa.tracking.track import Track
+from afa.units import appearance
 
 VERSION = 1
 NO_FACE = -1

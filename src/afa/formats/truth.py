@@ -7,7 +7,7 @@ import numpy as np
 
 from afa.arrays import FloatArray
 from afa.errors import InputError
-from afa.recognition.units.scale import SIDED, column, grades_of_levels
+from afa.units.scale import SIDED, column, grades_of_levels
 
 
 def read_true_grades(path: Path) -> FloatArray:

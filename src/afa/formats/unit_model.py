@@ -10,11 +10,11 @@ import numpy as np
 from afa.atomic import version_of
 from afa.errors import InputError
 from afa.formats import stored
-from afa.motion.template.topology import VERTICES
-from afa.recognition.units.features import FEATURE_COUNT
-from afa.recognition.units.model import REGIONS, Network, UnitModel
-from afa.recognition.units.rest import RestFinder
-from afa.recognition.units.scale import UNITS
+from afa.tracking.topology import VERTICES
+from afa.units.model import REGIONS, Network, UnitModel
+from afa.units.movement import FEATURE_COUNT
+from afa.units.rest import RestFinder
+from afa.units.scale import UNITS
 
 VERSION = 1
 WEIGHTS, REST_WEIGHTS = "units.npz", "rest.npz"

@@ -20,6 +20,11 @@ from afa.arrays import FloatArray, Image
 from afa.errors import InputError
 from afa.media.endings import ends_abruptly
 
+# Only for picking the videos out of a folder. A file that is named is tried whatever its suffix.
+VIDEO_SUFFIXES = {
+    ".3gp", ".asf", ".avi", ".dv", ".flv", ".gif", ".m2ts", ".m2v", ".m4v", ".mkv", ".mod", ".mov", ".mp4",
+    ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m",
+}  # fmt: skip
 MAX_MEGAPIXELS = 40  # above 8K
 _LIMIT = {"max_pixels": str(MAX_MEGAPIXELS * 10**6)}
 _LARGE_PIXELS = 2 * 10**6  # from 1080p, decoding costs more than all the rest

@@ -12,11 +12,11 @@ from afa.arrays import FloatArray, Image
 from afa.face.geometry import transform
 from afa.face.points import ANCHORS
 from afa.face.standard import STANDARD_FACE
-from afa.motion import furrows
-from afa.motion.flow import flow_picture
-from afa.motion.template.warp import DenseWarp
+from afa.papers import furrows
+from afa.papers.flow import flow_picture
 from afa.report.canvas import panels, png
 from afa.report.faces import Example, draw_face, showable, surprise, view_around
+from afa.tracking.warp import DenseWarp
 
 _LEFT, _TOP = -furrows.WINDOW_ORIGIN - 0.5
 _WINDOW = (_LEFT, _LEFT + furrows.WINDOW_SIZE[0], _TOP + furrows.WINDOW_SIZE[1], _TOP)

@@ -18,7 +18,7 @@ from afa.facs.notation import Action
 from afa.formats.frame_table import INTENSITIES, PLACES, SIDED_INTENSITIES, columns_from
 from afa.media.frames import Frame
 from afa.media.pictures import PICTURE_RATE
-from afa.recognition.units.scale import NAMES, SIDED, SIDES, TRACE, UNITS
+from afa.units.scale import NAMES, SIDED, SIDES, TRACE, UNITS
 
 TRAIL_FRAMES = 8
 _TIME_BASE = Fraction(1, 90_000)

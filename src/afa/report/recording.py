@@ -12,19 +12,19 @@ import cv2
 import numpy as np
 from jinja2 import Template
 
+from afa.analysis.summary import Row
 from afa.arrays import BoolArray, FloatArray, Image, IntArray
 from afa.atomic import replacing
+from afa.coding.coder import Coder
+from afa.coding.curves import Course, Curves
+from afa.coding.events import EventRow
 from afa.formats.intervals import Interval
 from afa.formats.record import Record
 from afa.formats.stored import made_by
 from afa.media.frames import Frame, read_frames
-from afa.pipeline.coding import Coder
-from afa.pipeline.curves import Course, Curves
-from afa.pipeline.event_table import EventRow
-from afa.pipeline.summary import Row
-from afa.recognition.units.scale import MAXIMUM, NAMES, TRACE
 from afa.report.templating import page_environment
 from afa.statistics.runs import runs
+from afa.units.scale import MAXIMUM, NAMES, TRACE
 
 Frames = Callable[[Iterable[int]], Iterable[Frame]]  # of the recording, by number
 

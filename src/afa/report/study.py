@@ -7,8 +7,8 @@ import yaml
 
 from afa.formats.tables import table_text
 from afa.report import numbers
-from afa.report.beside import Beside
 from afa.report.charts import charts
+from afa.report.paper_a import PaperAComparison
 from afa.report.tables import EXCLUSION_COLUMNS, TABLE_NUMBERS, Rows, all_tables, commonest_causes
 from afa.report.templating import page_environment
 from afa.study.results import Results
@@ -49,7 +49,7 @@ def _page(results: Results, figures: dict[str, bytes], tables: dict[str, Rows]) 
             results.provenance["settings"], default_flow_style=None, sort_keys=False, allow_unicode=True
         ),
         published=results.audit["published"],
-        beside=Beside(results),
+        paper_a=PaperAComparison(results),
         table_numbers=TABLE_NUMBERS,
         tables=tables,
         causes=list(commonest_causes(results)),

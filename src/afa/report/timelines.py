@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from afa.recognition.units.scale import MAXIMUM, NAMES, SIDED, TRACE
+from afa.units.scale import MAXIMUM, NAMES, SIDED, TRACE
 
 _PRESENT, _UNMEASURED = "#0b5d94", "#dcdfe3"
 _SIDES = {"right": "#0b5d94", "left": "#d55e00"}

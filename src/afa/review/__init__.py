@@ -6,7 +6,7 @@
 | `tracked` | a tracker's results, in the form in which the page fetches them |
 | `saving` | a recording's saved marks, their earlier versions and the automatic ones |
 | `worker` | tracking again, in another process |
-| `desk` | one marker's work on one project: all that the page can ask for |
+| `session` | one marker's work on one project: all that the page can ask for |
 | `guard`, `server` | who may ask, and at which addresses |
 | `page/` | the page itself |
 """

@@ -9,6 +9,9 @@ import numpy as np
 lazy import pandas as pd
 
 from afa.arrays import FloatArray
+from afa.batch.cache import sha256_of
+from afa.coding.coder import coding
+from afa.coding.resting import Moment, parse_moment
 from afa.errors import InputError
 from afa.face.points import NAMES
 from afa.formats.frame_table import COLUMNS, INTENSITIES, PLACES, SIDED_INTENSITIES
@@ -16,13 +19,10 @@ from afa.formats.marks import Marks, write_marks
 from afa.formats.record import RECORDS, Record, read_record, read_records, record_file, tracks_file
 from afa.formats.tracks import Measurements, open_measurements
 from afa.formats.unit_model import SHIPPED, WEIGHTS, load_model
-from afa.pipeline.coding import coding
-from afa.pipeline.ledger import sha256_of
-from afa.pipeline.resting import Moment, parse_moment
-from afa.processes import Progress
-from afa.recognition.units.scale import SIDED, SIDES, UNITS, column
 from afa.review.project import Project, Recording, Tracker
 from afa.review.tracked import Layer, Tracked
+from afa.units.scale import SIDED, SIDES, UNITS, column
+from afa.workers import Progress
 
 _NAMES = list(COLUMNS)
 _GROUPS = (

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from afa.formats.marks import Marks
-from afa.processes import Progress
 from afa.review.tracked import Tracked
+from afa.workers import Progress
 
 # Tracks from some marks, or from automatic ones. It is sent to another process.
 Tracker = Callable[[Marks | None, Progress], Tracked]

@@ -23,10 +23,10 @@ from starlette.types import ASGIApp
 from afa.errors import AfaError, InputError
 from afa.formats.marks import from_document
 from afa.formats.record import RECORDS
-from afa.review.desk import Desk, GoneError, NotYetError
-from afa.review.guard import Guard
+from afa.review.access import AccessControl
 from afa.review.project import Project
 from afa.review.saving import StaleError
+from afa.review.session import GoneError, NotYetError, ReviewSession
 from afa.review.tracked import Layer, Tracked
 lazy from afa.review.coded import Coded
 lazy from afa.review.studied import Manifest, Studied
@@ -69,9 +69,9 @@ def open_project(path: Path) -> Project:
     )
 
 
-def application(desk: Desk, token: str) -> ASGIApp:
+def application(session: ReviewSession, token: str) -> ASGIApp:
     def layer_of(tracks: str, layer: int) -> tuple[Tracked, Layer]:
-        tracked = desk.tracked(tracks)
+        tracked = session.tracked(tracks)
         if not tracked or layer >= len(tracked.layers):
             raise GoneError("There are no such tracks. Open the recording again.")
         return tracked, tracked.layers[layer]
@@ -84,24 +84,26 @@ def application(desk: Desk, token: str) -> ASGIApp:
 
     recording = "/recordings/{key}"
     api = [
-        _route("GET", "/layout", desk.layout),
-        _route("GET", "/recordings", desk.listing),
-        _route("GET", recording, desk.open),
-        _route("GET", recording + "/frames/{number:int}", desk.picture, media_type="image/jpeg"),
-        _route("GET", recording + "/found/{number:int}", desk.found_on),
-        _route("POST", recording + "/versions", desk.versions, _Near),
-        _route("PUT", recording + "/marks", desk.save, _ToSave),
-        _route("DELETE", recording + "/marks", desk.withdraw, _Revision),
-        _route("GET", recording + "/tracks", desk.stored_tracks),
-        _route("POST", recording + "/jobs", desk.track, _ToTrack),
-        _route("GET", "/jobs/{number:int}", desk.progress),
-        _route("DELETE", "/jobs/{number:int}", desk.stop),
+        _route("GET", "/layout", session.layout),
+        _route("GET", "/recordings", session.listing),
+        _route("GET", recording, session.open),
+        _route("GET", recording + "/frames/{number:int}", session.picture, media_type="image/jpeg"),
+        _route("GET", recording + "/found/{number:int}", session.found_on),
+        _route("POST", recording + "/versions", session.versions, _Near),
+        _route("PUT", recording + "/marks", session.save, _ToSave),
+        _route("DELETE", recording + "/marks", session.withdraw, _Revision),
+        _route("GET", recording + "/tracks", session.stored_tracks),
+        _route("POST", recording + "/jobs", session.track, _ToTrack),
+        _route("GET", "/jobs/{number:int}", session.progress),
+        _route("DELETE", "/jobs/{number:int}", session.stop),
         _route("GET", "/tracks/{tracks}/{layer:int}/curves", curves),
         _route("GET", "/tracks/{tracks}/{layer:int}/points/{start:int}/{count:int}", points),
     ]
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
     page = StaticFiles(directory=Path(__file__).with_name("page"), html=True)
-    return Guard(Starlette(routes=[Mount(f"/{token}/api", routes=api), Mount(f"/{token}", page)]), token)
+    return AccessControl(
+        Starlette(routes=[Mount(f"/{token}/api", routes=api), Mount(f"/{token}", page)]), token
+    )
 
 
 def _route(
@@ -136,7 +138,7 @@ def _refusal(message: str, status: int) -> Response:
     return Response(message.encode(errors="replace"), status, media_type="text/plain")
 
 
-def serve(desk: Desk, port: int, announce: Callable[[str], None]) -> None:
+def serve(session: ReviewSession, port: int, announce: Callable[[str], None]) -> None:
     """Answer until interrupted. `announce` is given the address once it can be opened."""
     try:
         listener = socket.create_server(("127.0.0.1", port))
@@ -145,7 +147,7 @@ def serve(desk: Desk, port: int, announce: Callable[[str], None]) -> None:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or small answers wait 40 ms
     token = secrets.token_hex(16)
     config = uvicorn.Config(
-        application(desk, token),
+        application(session, token),
         log_level="warning",  # a log of requests would hold the token
         lifespan="off",
         ws="none",

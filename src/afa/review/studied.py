@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from afa.arrays import FloatArray
+from afa.coding.coder import one_thread
 from afa.corpora.manifest import read_manifest
 from afa.errors import InputError, SetupError
 from afa.face.alignment import AlignmentSettings
@@ -21,17 +22,16 @@ from afa.formats.documents import read_json
 from afa.formats.marks import Marks
 from afa.formats.unit_model import SHIPPED, WEIGHTS, load_model
 from afa.media.frames import Frame, read_frames
-from afa.motion.points import TrackerSettings
-from afa.pipeline.coding import one_thread
-from afa.pipeline.following import measure_from_rest
-from afa.pipeline.sequence import track
-from afa.processes import Progress
-from afa.recognition.units.events import settle
+from afa.papers.measuring import track
+from afa.papers.points import TrackerSettings
 from afa.review.project import Project, Recording, Tracker
 from afa.review.tracked import Layer, Tracked
 from afa.study.index import INDEX, Entry, read_index
 from afa.study.measured import Arrays, load_measured
 from afa.study.settings import load_settings
+from afa.study.tracked import measure_from_rest
+from afa.units.postprocessing import postprocess
+from afa.workers import Progress
 
 OURS, PAPERS = "Our tracker", "The papers' tracker"
 
@@ -80,12 +80,13 @@ class Studied(_Sequences):
         if entry.cause:  # nothing was kept of the frames before the loss, which are the ones to see
             return None
         papers, ours = (
-            load_measured(self.folder / path) if path else "" for path in (entry.track, entry.follow)
+            load_measured(self.folder / path) if path else ""
+            for path in (entry.track_points, entry.track_face)
         )
         return _tracked(recording.first_frame, ours, papers, self._model())
 
     def is_current(self, recording: Recording, marks: Path | None) -> bool:
-        measured = self.folder / self._entries[recording.name].track
+        measured = self.folder / self._entries[recording.name].track_points
         if marks is None or recording.marks is None:
             return marks == recording.marks
         return (
@@ -227,7 +228,10 @@ def _tracked(first: int, ours: Arrays | str, papers: Arrays | str, model: Path) 
     layers, grades, graded_by = [], None, ""
     if isinstance(ours, dict):
         unit_model, provenance = load_model(model)
-        grades, graded_by = settle(unit_model.grade(ours["features"]), ours["time_s"]), provenance.trained_on
+        grades, graded_by = (
+            postprocess(unit_model.grade(ours["features"]), ours["time_s"]),
+            provenance.trained_on,
+        )
         layers.append(layer(OURS, ours["points"], ours["confidence"], grades))
     if isinstance(papers, dict):
         points = papers["image_points"]

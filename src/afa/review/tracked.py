@@ -8,8 +8,8 @@ import numpy as np
 from afa.arrays import FloatArray, IntArray
 from afa.face.points import NAMES
 from afa.formats.marks import Marks, as_document
-from afa.recognition.units.events import find_events
-from afa.recognition.units.scale import MAXIMUM, SIDES, UNITS, stronger_side
+from afa.units.events import find_events
+from afa.units.scale import MAXIMUM, SIDES, UNITS, stronger_side
 
 _FULL, _MISSING = 250, 255  # the bytes of a curve; page/tracks.js reads them
 

@@ -8,8 +8,8 @@ import numpy as np
 from afa.corpora.phantom.plan import PhantomSettings, plan
 from afa.corpora.phantom.render import write_sequence
 from afa.media.frames import read_frames
-from afa.pipeline.following import measure_from_rest
-from afa.recognition.hmm import LeftToRightHmms
+from afa.papers.hmm import LeftToRightHmms
+from afa.study.tracked import measure_from_rest
 
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:

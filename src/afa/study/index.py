@@ -14,7 +14,7 @@ from afa.study.jobs import Study
 from afa.study.measured import load_measured
 from afa.study.settings import HOME
 
-VERSION = 1
+VERSION = 2
 INDEX = "work/index.json"
 
 
@@ -29,8 +29,8 @@ class Entry(NamedTuple):
     last_frame: int | None
     marks: str | None  # None for automatic ones
     marks_2: str | None
-    track: str  # the papers' measurement, for `load_measured`
-    follow: str | None  # our tracker's
+    track_points: str  # the papers' measurement, for `load_measured`
+    track_face: str | None  # our tracker's
     cause: str  # for which a tracker left it out
     doubt: float  # from 0 to 1
 
@@ -42,7 +42,7 @@ def read_index(folder: Path) -> list[Entry]:
     except FileNotFoundError, ValueError:
         raise InputError(f"{folder}: no study has measured its sequences there; run it first") from None
     check_header(path, document, "study-index", VERSION)
-    return [Entry(**entry) for entry in document["sequences"]]
+    return [Entry(*entry.values()) for entry in document["sequences"]]  # version 1 named two otherwise
 
 
 def write_index(study: Study) -> None:
@@ -51,7 +51,7 @@ def write_index(study: Study) -> None:
 
     entries = []
     for row in study.last.places["sequences"]:
-        cause, doubt = _doubt(study.folder, row["track"], row["follow"])
+        cause, doubt = _doubt(study.folder, row["track_points"], row["track_face"])
         places: dict[str, Any] = {key: place(row[key]) for key in ("marks", "marks_2")}
         places["files"] = list(map(place, row["files"]))
         entries.append(Entry(**row | places, cause=cause, doubt=doubt))

@@ -11,15 +11,15 @@ from afa.arrays import FloatArray
 from afa.errors import InputError, UnavailableError
 from afa.facs.notation import parse_code
 from afa.formats.truth import read_true_grades
-from afa.recognition.units.events import find_events
-from afa.recognition.units.model import UnitModel
-from afa.recognition.units.scale import TRACE, UNITS, column, grades_of_code, stronger_side
-from afa.recognition.units.training import train
 from afa.statistics.resampling import interval
 from afa.statistics.splits import person_folds
 from afa.study.jobs import Spec
 from afa.study.measured import Arrays
 from afa.study.scores import Result, Scoring, attempt
+from afa.training.fitting import train
+from afa.units.events import find_events
+from afa.units.model import UnitModel
+from afa.units.scale import TRACE, UNITS, column, grades_of_code, stronger_side
 
 _MOST_FRAMES = 20_000  # to train on. Training draws a fixed number, so more would only take memory
 

@@ -13,8 +13,8 @@ Spec = dict[str, Any]  # plain values, as in JSON
 # Each rule's output in the study's folder. Its step is workflow/scripts/RULE.py.
 OUTPUTS = {
     "render": "corpus/{job}/sequences.csv",
-    "track": "work/track/{job}.npz",
-    "follow": "work/follow/{job}.npz",
+    "track_points": "work/track_points/{job}.npz",
+    "track_face": "work/track_face/{job}.npz",
     "shard": "work/shard/{job}.done",
     "describe": "work/describe/{job}.json",
     "discriminate": "work/discriminate/{job}.json",

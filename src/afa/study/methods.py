@@ -12,18 +12,18 @@ from afa.arrays import FloatArray, IntArray
 from afa.errors import InputError
 from afa.face.mean_face import MEAN_MESH
 from afa.face.points import NAMES, indices, part_indices
-from afa.motion import appearance
-from afa.motion.flow import region_flow
-from afa.motion.furrows import furrow_vectors
-from afa.motion.template.topology import MEAN_NODES, MIRROR_NODE
-from afa.recognition.discriminant import GaussianDiscriminant
-from afa.recognition.eigenflows import Eigenflows
-from afa.recognition.fusion import FusedClassifier
-from afa.recognition.hmm import LeftToRightHmms
-from afa.recognition.units.features import IS_APPEARANCE
+from afa.papers.discriminant import GaussianDiscriminant
+from afa.papers.eigenflows import Eigenflows
+from afa.papers.flow import region_flow
+from afa.papers.furrows import furrow_vectors
+from afa.papers.fusion import FusedClassifier
+from afa.papers.hmm import LeftToRightHmms
 from afa.study.evaluation import Samples
 from afa.study.measured import Arrays
 from afa.study.protocol import MethodName, Protocol, RegionName
+from afa.tracking.topology import MEAN_NODES, MIRROR_NODE
+from afa.units import appearance
+from afa.units.movement import IS_APPEARANCE
 
 PAPER_B_POINTS: dict[RegionName, IntArray] = {
     "brow": part_indices("brow"),

@@ -96,12 +96,14 @@ class _Planner:
             [*described.values(), *analysed.values(), *graded, illustrated, audited],
             {"keep": kept, "sequences": [_located(*pair) for pair in measured["corpus"]]},
         )
-        automatic = any(job.rule == "track" and None in job.spec["marks"] for job in self.jobs.values())
+        automatic = any(
+            job.rule == "track_points" and None in job.spec["marks"] for job in self.jobs.values()
+        )
         return Study(
             self.folder,
             self.jobs,
             shard_of,
-            automatic or "follow" in spec["code"] or bool(settings.phantom.portraits),
+            automatic or "track_face" in spec["code"] or bool(settings.phantom.portraits),
         )
 
     def corpora(self, wanted: dict[str, CorpusSettings]) -> dict[str, Corpus]:
@@ -172,11 +174,11 @@ class _Planner:
             "marks": [path and str(path) for path in marks],
         }
         as_printed = self.settings.model_dump(mode="json", include={"alignment", "tracker", "furrows"})
-        jobs = {"track": self.add("track", sequence.name, source | as_printed, needs, places)}
-        if self.settings.unit_model or "follow" in self.read_by_methods:
+        jobs = {"track_points": self.add("track_points", sequence.name, source | as_printed, needs, places)}
+        if self.settings.unit_model or "track_face" in self.read_by_methods:
             first_only = {"marks": source["marks"][:1]}, {"marks": places["marks"][:1]}
-            jobs["follow"] = self.add(
-                "follow", sequence.name, source | first_only[0], needs, places | first_only[1]
+            jobs["track_face"] = self.add(
+                "track_face", sequence.name, source | first_only[0], needs, places | first_only[1]
             )
         self.by_person.setdefault(sequence.subject, {}).update(dict.fromkeys([*needs, *jobs.values()]))
         return jobs
@@ -194,7 +196,7 @@ class _Planner:
 
     def describe(self, corpus: Corpus, about: str, measured: list[tuple[Sequence, dict[str, Job]]]) -> Job:
         rows = [
-            _case(sequence, {"track": jobs["track"]})
+            _case(sequence, {"track_points": jobs["track_points"]})
             | {"facs": sequence.facs, "facs_2": sequence.facs_2, "coded_units": sequence.coded_units}
             | {"marked_apart": sequence.marked_apart}
             for sequence, jobs in measured
@@ -204,7 +206,7 @@ class _Planner:
         spec["scoring"] = self.settings.analysis.model_dump(
             include={"seed", "resamples", "min_cases_for_kappa"}
         )
-        return self.add("describe", "corpus", spec, [jobs["track"] for _, jobs in measured])
+        return self.add("describe", "corpus", spec, [jobs["track_points"] for _, jobs in measured])
 
     def label(self, sequence: Sequence, region: RegionName) -> Labelled:
         if sequence.facs is None:
@@ -248,12 +250,12 @@ class _Planner:
                     "facs": s.facs,
                     "coded_units": s.coded_units,
                 }
-                row |= {"first_frame": s.first_frame, "measured": jobs["follow"].output}
+                row |= {"first_frame": s.first_frame, "measured": jobs["track_face"].output}
                 if s.truth and self.settings.unit_model == "truth":
                     truths[f"{role} {s.name}"] = str(s.truth)
-                    row["truth"] = "rendered" if jobs["follow"].needs else self.file_digest(s.truth)
+                    row["truth"] = "rendered" if jobs["track_face"].needs else self.file_digest(s.truth)
                 spec[role].append(row)
-                needs.append(jobs["follow"])
+                needs.append(jobs["track_face"])
         return self.add("grade", "units", spec, needs, truths)
 
     def unclassed(self, corpora: dict[str, Corpus]) -> list[Spec]:
@@ -289,7 +291,7 @@ class _Planner:
 
 def _content(sequence: Sequence, jobs: dict[str, Job]) -> list[object]:
     """What the corpus gives for a sequence: its frames, marks and codes."""
-    track = jobs["track"]
+    track = jobs["track_points"]
     source = [track.spec[key] for key in ("files", "first_frame", "last_frame", "marks")]
     return [
         sequence.name,
@@ -303,7 +305,7 @@ def _content(sequence: Sequence, jobs: dict[str, Job]) -> list[object]:
 
 def _located(sequence: Sequence, jobs: dict[str, Job]) -> Spec:
     """A row of the study's index."""
-    places = jobs["track"].places
+    places = jobs["track_points"].places
     return {
         "name": sequence.name,
         "subject": sequence.subject,
@@ -313,8 +315,8 @@ def _located(sequence: Sequence, jobs: dict[str, Job]) -> Spec:
         "last_frame": sequence.last_frame,
         "marks": places["marks"][0],
         "marks_2": places["marks"][1] if sequence.marks_2 else None,
-        "track": jobs["track"].output,
-        "follow": jobs["follow"].output if "follow" in jobs else None,
+        "track_points": jobs["track_points"].output,
+        "track_face": jobs["track_face"].output if "track_face" in jobs else None,
     }
 
 

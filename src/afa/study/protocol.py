@@ -12,7 +12,7 @@ MethodName = Literal[
 
 def measured_by(method: MethodName) -> str:
     """The rule whose output a method reads: the papers' tracker, or ours."""
-    return "track" if method.startswith(("points", "furrows")) else "follow"
+    return "track_points" if method.startswith(("points", "furrows")) else "track_face"
 
 
 class HmmSettings(BaseModel):

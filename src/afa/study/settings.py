@@ -14,7 +14,7 @@ from afa.errors import InputError
 from afa.face.alignment import AlignmentSettings
 from afa.facs.classes import RegionClasses, Rule
 from afa.formats.text import read_text
-from afa.motion.points import TrackerSettings
+from afa.papers.points import TrackerSettings
 from afa.study.protocol import MethodName, Protocol, RegionName
 
 _PACKAGE = Path(__file__).parents[1]

@@ -36,7 +36,7 @@ def check_watched(settings: Settings, study: Study, watched: Path) -> None:
     corpora = [corpus for corpus in (settings.corpus, settings.test_on) if corpus and corpus.path != PHANTOM]
     named = [settings.phantom.portraits, *(name for c in corpora for name in (c.path, c.side_table))]
     for job in study.jobs.values():
-        if job.rule == "track" and not job.needs:
+        if job.rule == "track_points" and not job.needs:
             named += [*job.places["files"], *job.places["marks"]]
     for path in (Path(name) for name in named if name):
         folder = path if path.is_dir() else path.parent

@@ -1,0 +1,1 @@
+"""Many recordings: their names, what is up to date, and the workers."""

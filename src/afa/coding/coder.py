@@ -1,0 +1,172 @@
+"""The second pass over a recording: refer its measurements to the resting face, without the video."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import cv2
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from afa.arrays import FloatArray
+from afa.coding.measuring import measure
+from afa.coding.resting import Moment, RestingFace, choose_rests
+from afa.errors import InputError
+from afa.formats.frame_table import COLUMNS, MOVEMENTS, PLACES, POSE, columns_from, enter_grades
+from afa.formats.tracks import NO_FACE, Measurements, Rows
+from afa.formats.unit_model import SHIPPED, Provenance, load_model
+from afa.tracking.track import overall_confidence
+from afa.units.model import UnitModel
+from afa.units.movement import describe
+from afa.units.postprocessing import postprocess
+from afa.units.scale import SIDES, UNITS
+from afa.workers import Progress
+lazy from afa.formats.marks import check_source, read_marks  # pydantic is slow to import
+
+
+class Graded(NamedTuple):
+    """Rows of the table whose units are not yet entered, and the grades of each frame by itself."""
+
+    rows: Rows
+    table: FloatArray
+    grades: FloatArray
+
+
+@dataclass(frozen=True)
+class Coder:
+    """Turns a recording's measurements into the rows of its per-frame table."""
+
+    measurements: Measurements
+    rests: dict[int, RestingFace]  # by face id; a face without one has no units and no movement
+    model: UnitModel
+    provenance: Provenance
+    face: int | None = None  # the only one to report
+    notes: tuple[str, ...] = ()  # what the user should be told, such as why units are empty
+
+    @classmethod
+    def of(
+        cls,
+        measurements: Measurements,
+        *,
+        neutral: Moment | Path | None = None,
+        model: Path | None = None,
+        face: int | None = None,
+    ) -> Self:
+        """From measurements alone, fresh or stored. The options are those of `coding`."""
+        if face is not None and face not in measurements.references:
+            ids = ", ".join(map(str, measurements.references)) or "none"
+            raise InputError(f"{measurements.source}: there is no face {face}; the faces found are: {ids}")
+        with one_thread():
+            rests, notes = choose_rests(measurements, neutral, face)
+        if not measurements.references:
+            notes.append(f"{measurements.source}: no face was found, so its rows are empty")
+        return cls(measurements, rests, *load_model(model or SHIPPED), face, tuple(notes))
+
+    def blocks(self) -> Iterator[FloatArray]:
+        """The table, a block at a time: shape (rows, columns), with NaN for what was not measured."""
+        # A blink or a lowered jaw may cross a border, so each block is postprocessed between its neighbours.
+        before = current = None
+        for after in chain(map(self.graded, self.measurements.rows()), [None]):
+            if current:
+                yield postprocessed(current, [block for block in (before, current, after) if block])
+            before, current = current, after
+
+    def graded(self, rows: Rows) -> Graded:
+        rows = self._chosen(rows)
+        table = np.full((len(rows), len(COLUMNS)), np.nan)
+        grades = np.full((len(rows), len(SIDES), len(UNITS)), np.nan)
+        seen = rows["face"] != NO_FACE
+        face_ids, confidence = (
+            np.where(seen, rows["face"], np.nan),
+            seen * overall_confidence(rows["confidence"]),
+        )
+        table[:, columns_from("frame", 5)] = np.column_stack(
+            [rows["frame"], face_ids, rows["time_s"], confidence, seen]
+        )
+        for face, track, looks in self.measurements.faces_in(rows):
+            own = rows["face"] == face
+            table[own, POSE] = track.pose
+            table[own, PLACES] = track.points.reshape(own.sum(), -1)
+            if rest := self.rests.get(face):
+                table[own, MOVEMENTS] = track.point_movement(rest).reshape(own.sum(), -1)
+                table[own, columns_from("neutral_frame")] = np.nan if rest.source else rest.frame
+                grades[own] = self.model.grade(describe(track, looks) - rest.description)
+        return Graded(rows, table, grades)
+
+    def _chosen(self, rows: Rows) -> Rows:
+        if self.face is None:
+            return rows
+        frames, firsts = np.unique(rows["frame"], return_index=True)
+        chosen, own = rows[firsts], rows[rows["face"] == self.face]
+        chosen["face"] = NO_FACE
+        chosen[np.searchsorted(frames, own["frame"])] = own
+        return chosen
+
+
+def postprocessed(block: Graded, around: Sequence[Graded]) -> FloatArray:
+    """A block's table with its units. `around` are consecutive blocks, of which it is one."""
+    frames, faces, times_s = (
+        np.concatenate([other.rows[name] for other in around]) for name in ("frame", "face", "time_s")
+    )
+    grades, places = np.concatenate([other.grades for other in around]), frames - frames[0]
+    clock = np.empty(places[-1] + 1)
+    clock[places] = times_s
+    final = block.grades.copy()
+    for face in np.unique(block.rows["face"]):
+        curves = np.full((len(clock), *grades.shape[1:]), np.nan)
+        curves[places[faces == face]] = grades[faces == face]
+        own = block.rows["face"] == face
+        final[own] = postprocess(curves, clock)[block.rows["frame"][own] - frames[0]]
+    enter_grades(block.table, final)
+    return block.table
+
+
+@contextmanager
+def coding(
+    files: Sequence[Path],
+    *,
+    neutral: Moment | Path | None = None,
+    marks: Path | None = None,
+    model: Path | None = None,
+    face: int | None = None,
+    progress: Progress | None = None,
+) -> Iterator[Coder]:
+    """Measure a recording and choose its resting faces. The coder works until the block ends.
+
+    `neutral` is a moment of the recording, or another picture or clip of the person; it overrides the
+    resting frame of `marks`. `model` is a study's unit model, and `face` the id of the only face to report.
+    """
+    load_model(model or SHIPPED)  # a wrong path should not cost the whole first pass
+    points, marked_frame, corrections = None, 1, None
+    if marks is not None:
+        marked = read_marks(marks)
+        check_source(marks, marked, files)
+        points, marked_frame, corrections = marked.points, marked.frame, marked.corrections
+        if neutral is None and marked.resting_frame:
+            neutral = Moment(marked.resting_frame)
+    with (
+        one_thread(),
+        measure(
+            files, marks=points, marked_frame=marked_frame, corrections=corrections, progress=progress
+        ) as measured,
+    ):
+        yield Coder.of(measured, neutral=neutral, model=model, face=face)
+
+
+_libraries = cache(ThreadpoolController)  # finding them takes longer than a frame
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """The arrays are so small that the libraries' threads would only wait for each other."""
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        with _libraries().limit(limits=1):
+            yield
+    finally:
+        cv2.setNumThreads(threads)

@@ -1,0 +1,126 @@
+"""The units of a whole recording in some 90 bytes a row, gathered while its table goes by."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from afa.arrays import FloatArray, IntArray
+from afa.formats.frame_table import COLUMNS, INTENSITIES, PLACES, SIDED_INTENSITIES, columns_from
+from afa.formats.record import Doubt
+from afa.units.scale import DECIMALS, SIDED, SIDES, UNITS
+
+LOW_CONFIDENCE = 0.8  # one hidden part of the four is below it
+_GRADES = np.r_[INTENSITIES, SIDED_INTENSITIES]
+_ROW = np.dtype([("frame", "<i4"), ("grades", "<i2", len(_GRADES)), ("box", "<u2", 3), ("doubtful", "?")])
+_UNMEASURED = -1
+
+
+def channel(unit: int, side: str = "") -> int:
+    """The column of `Curves.grades` that has a unit, or one side of it."""
+    return len(UNITS) + SIDES.index(side) * len(SIDED) + SIDED.index(unit) if side else UNITS.index(unit)
+
+
+@dataclass(frozen=True)
+class Curves:
+    """One face, with a row for each frame on which it is seen."""
+
+    rows: NDArray[np.void]
+    neutral_frame: int | None = None
+
+    @classmethod
+    def of_nobody(cls) -> Curves:
+        return cls(np.empty(0, _ROW))
+
+    @cached_property
+    def places(self) -> IntArray:
+        """Of its rows among the recording's frames, from 0."""
+        return self.rows["frame"] - 1
+
+    def grades(self, rows: IntArray | slice = slice(None), channels: int | slice = slice(None)) -> FloatArray:
+        stored = self.rows["grades"][rows, channels]
+        return np.where(stored == _UNMEASURED, np.nan, stored / 10**DECIMALS)
+
+    def curve(self, unit: int, side: str = "") -> FloatArray:
+        """On every frame of the recording up to the face's last; NaN where it was not measured."""
+        curve = np.full(self.places[-1] + 1, np.nan)
+        curve[self.places] = self.grades(channels=channel(unit, side))
+        return curve
+
+    @cached_property
+    def peaks(self) -> dict[int, float]:
+        """The highest grade of each unit that was ever measured."""
+        highest = self.rows["grades"][:, : len(UNITS)].max(axis=0, initial=_UNMEASURED).tolist()
+        return {unit: peak / 10**DECIMALS for unit, peak in zip(UNITS, highest, strict=True) if peak >= 0}
+
+    def box(self, frame: int) -> tuple[int, int, int]:
+        """The centre and the extent of its points on one of its frames, in pixels."""
+        x, y, extent = self.rows["box"][np.searchsorted(self.places, frame - 1)].tolist()
+        return x, y, extent
+
+
+@dataclass(frozen=True)
+class Course:
+    """A recording's times and faces."""
+
+    times_s: FloatArray  # of each frame, and then of the last one's end; NaN for pictures
+    faces: dict[int, Curves]
+
+    @property
+    def frames(self) -> int:
+        return len(self.times_s) - 1
+
+    @property
+    def is_timed(self) -> bool:
+        return bool(np.isfinite(self.times_s[-1]))
+
+    def doubt(self) -> Doubt:
+        seen, doubtful = np.zeros((2, self.frames), bool)
+        for curves in self.faces.values():
+            seen[curves.places] = True
+            doubtful[curves.places] |= curves.rows["doubtful"]
+        main = max(self.faces.values(), key=lambda curves: len(curves.rows), default=None)
+        shares = (round(float(share), 4) for share in (1 - seen.mean(), doubtful.mean()))
+        return Doubt(self.frames, len(self.faces), next(shares), next(shares), bool(main and main.peaks))
+
+
+class Gatherer:
+    """Keeps what events and summaries need of the table's blocks."""
+
+    def __init__(self) -> None:
+        self._times: list[FloatArray] = []
+        self._rows = defaultdict[int, list[NDArray[np.void]]](list)
+        self._neutral: dict[int, int | None] = {}
+
+    def passing(self, blocks: Iterable[FloatArray]) -> Iterator[FloatArray]:
+        for block in blocks:
+            self.add(block)
+            yield block
+
+    def add(self, block: FloatArray) -> None:
+        frames, faces, times_s, confidence, seen = block[:, columns_from("frame", 5)].T
+        self._times.append(times_s[np.diff(frames, prepend=0) > 0])
+        points = block[:, PLACES].reshape(len(block), -1, 2)
+        low, high = np.fmin.reduce(points, axis=1), np.fmax.reduce(points, axis=1)
+        rows = np.empty(len(block), _ROW)
+        rows["frame"], rows["doubtful"] = frames, confidence < LOW_CONFIDENCE
+        rows["grades"] = np.fmax(np.rint(block[:, _GRADES] * 10**DECIMALS), _UNMEASURED)
+        rows["box"] = np.fmax(np.column_stack([(low + high) / 2, (high - low).max(axis=1)]), 0)
+        for face in set(faces[seen > 0].tolist()):
+            own = faces == face
+            self._rows[int(face)].append(rows[own])
+            neutral = block[own.argmax(), columns_from("neutral_frame")].item()
+            self._neutral[int(face)] = None if np.isnan(neutral) else int(neutral)
+
+    def course(self) -> Course:
+        """Once all blocks are in. The last frame is taken to last as long as the one before it."""
+        times_s = np.concatenate(self._times)
+        end_s = 2 * times_s[-1] - times_s[-2] if len(times_s) > 1 else np.nan
+        faces = {
+            face: Curves(np.concatenate(self._rows.pop(face)), self._neutral[face])
+            for face in sorted(self._rows)
+        }
+        return Course(np.append(times_s, end_s).round(COLUMNS["timestamp"]), faces)

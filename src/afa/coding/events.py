@@ -1,0 +1,108 @@
+"""A recording's events: the rows of STEM.events.csv, and of its ELAN file."""
+
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from afa.arrays import FloatArray
+from afa.coding.curves import Course, Curves, channel
+from afa.facs.notation import Action
+from afa.statistics.runs import runs
+from afa.units.events import Event, find_events
+from afa.units.scale import SIDED, SIDES, TRACE
+lazy from afa.formats.elan import ElanEvent, write_elan  # only this output needs XML
+
+
+class EventRow(NamedTuple):
+    """Times are seconds, and None is what was not measured."""
+
+    face_id: int
+    unit: int
+    side: str | None
+    onset: float | None
+    apex: float | None
+    offset: float | None  # the end of its last frame
+    peak: float
+    speed: float | None
+    duration: float | None
+    onset_frame: int
+    apex_frame: int
+    offset_frame: int
+    right_peak: float | None
+    left_peak: float | None
+    whole: int  # 1 if the unit was seen to be absent just before and just after
+
+
+def cell(value: float | np.floating, decimals: int = 4) -> float | None:
+    """A number as a table has it."""
+    return round(float(value), decimals) + 0.0 if math.isfinite(value) else None
+
+
+def event_rows(course: Course) -> list[EventRow]:
+    rows = [
+        row
+        for face, curves in course.faces.items()
+        for unit, peak in curves.peaks.items()
+        if peak >= TRACE
+        for row in _of_unit(face, unit, curves, course.times_s)
+    ]
+    return sorted(rows, key=lambda row: (row.face_id, row.onset_frame, row.unit))
+
+
+def _of_unit(face: int, unit: int, curves: Curves, times_s: FloatArray) -> Iterator[EventRow]:
+    curve = curves.curve(unit)
+    sides = [curves.curve(unit, side) for side in SIDES if unit in SIDED]
+    measured = np.pad(np.isfinite(curve), 1)
+    for event in find_events(curve, times_s):
+        right, left = [_peak(side, event) for side in sides] or [None, None]
+        onset_s, apex_s, offset_s = times_s[[event.onset, event.apex, event.offset + 1]].tolist()
+        yield EventRow(
+            face,
+            unit,
+            _side(right, left),
+            cell(onset_s),
+            cell(apex_s),
+            cell(offset_s),
+            event.peak,
+            cell(event.speed, 2),
+            cell(offset_s - onset_s),
+            event.onset + 1,
+            event.apex + 1,
+            event.offset + 1,
+            right,
+            left,
+            int(measured[event.onset] and measured[event.offset + 2]),
+        )
+
+
+def _peak(curve: FloatArray, event: Event) -> float | None:
+    return cell(np.fmax.reduce(curve[event.onset : event.offset + 1]))
+
+
+def _side(right: float | None, left: float | None) -> str | None:
+    if right is None or left is None:
+        return None
+    return "both" if min(right, left) >= TRACE else "right" if right > left else "left"
+
+
+def write_events_for_elan(path: Path, video: Path, course: Course, events: Sequence[EventRow]) -> None:
+    """A frame is marked as coded if every unit that has a tier was measured on it."""
+    times_s = np.nan_to_num(course.times_s)  # a video of one frame has no known end
+
+    def annotation(row: EventRow) -> ElanEvent:
+        action = Action(row.unit, {"left": "L", "right": "R"}.get(row.side or "", ""), int(row.peak))
+        start_s, end_s = times_s[[row.onset_frame - 1, row.offset_frame]].tolist()
+        return ElanEvent(action, start_s, end_s, row.face_id)
+
+    units = sorted({unit for curves in course.faces.values() for unit in curves.peaks})
+    coded = {}
+    for face, curves in course.faces.items():
+        measured = np.zeros(course.frames, bool)
+        measured[curves.places] = bool(units)
+        for unit in units:
+            measured[curves.places] &= np.isfinite(curves.grades(channels=channel(unit)))
+        coded[face] = [(start_s, end_s) for start_s, end_s in times_s[runs(measured)].tolist()]
+    write_elan(path, video, map(annotation, events), units=units, coded=coded or {0: []})

@@ -1,1 +1,0 @@
-"""Measuring how a face moves."""

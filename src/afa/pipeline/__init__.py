@@ -1,1 +1,0 @@
-"""Measuring and coding one recording."""

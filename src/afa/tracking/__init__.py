@@ -1,0 +1,1 @@
+"""Our tracker: faces through time, and who is who."""

@@ -1,0 +1,104 @@
+"""What the tracker has measured of one face, and what follows from it without the video."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from afa.arrays import FloatArray, IntArray
+from afa.face.points import ANCHORS, POINTS, SIDE
+from afa.face.pose import angles
+from afa.tracking.reference import Reference
+from afa.tracking.topology import PART_OF_NODE, PARTS
+
+_ON_EYES = np.array([point.part in ("brow", "eye") for point in POINTS]) | np.isin(
+    np.arange(len(POINTS)), ANCHORS[:2]
+)
+_ON_MOUTH = np.array([point.part == "mouth" for point in POINTS])
+PART_OF_POINT = np.select([_ON_EYES, _ON_MOUTH], [SIDE > 0, PARTS.index("mouth")], PARTS.index("nose"))
+
+
+@dataclass(frozen=True)
+class Rest:
+    """A resting face, without head motion."""
+
+    frame: int
+    nodes: FloatArray
+    points: FloatArray
+
+
+def overall_confidence(parts: FloatArray) -> FloatArray:
+    """From 0 to 1, from each part's correlation (frames, parts). A hidden part counts as 0.
+
+    The furrows of a strong expression lower a correlation to 0.85 though the face is followed well. The power
+    keeps such frames above the 0.9 at which users of OpenFace drop them.
+    """
+    return 1 - (np.maximum(1 - parts, 0) ** 1.5).mean(axis=1)
+
+
+@dataclass(frozen=True)
+class Track:
+    """One face on some frames. Every property has a row for each, with NaN for what was not measured."""
+
+    reference: Reference
+    frames: IntArray  # their numbers
+    fitted: FloatArray  # (frames, nodes, 2) in the picture; a guess where the confidence is 0
+    part_confidence: FloatArray  # (frames, parts)
+
+    @property
+    def confidence(self) -> FloatArray:
+        return overall_confidence(self.part_confidence)
+
+    @cached_property
+    def nodes(self) -> FloatArray:
+        """In the picture's pixels, shape (frames, nodes, 2)."""
+        return self._where_seen(self.fitted, PART_OF_NODE)
+
+    @cached_property
+    def points(self) -> FloatArray:
+        """In the picture's pixels, shape (frames, 40, 2)."""
+        return self._where_seen(self.reference.points(self.fitted), PART_OF_POINT)
+
+    @cached_property
+    def still_nodes(self) -> FloatArray:
+        """Without head motion: facing the camera, with the outer eye corners at x = ±64."""
+        return self._where_seen(self._separated[0], PART_OF_NODE)
+
+    @cached_property
+    def still_points(self) -> FloatArray:
+        return self._where_seen(self.reference.points(self._separated[0]), PART_OF_POINT)
+
+    @property
+    def pose(self) -> FloatArray:
+        """Pitch, yaw and roll in radians, shape (frames, 3)."""
+        return angles(self._separated[1])
+
+    def rest_at(self, row: int) -> Rest:
+        """The face of one row, taken to be at rest."""
+        return Rest(int(self.frames[row]), self.still_nodes[row].copy(), self.still_points[row].copy())
+
+    def point_movement(self, rest: Rest) -> FloatArray:
+        """From rest, without head motion, eyes level, in percent of the distance between the inner canthi."""
+        return (self.still_points - rest.points) @ _to_percent(rest)
+
+    def node_movement(self, rest: Rest) -> FloatArray:
+        """As `point_movement`, for every node."""
+        return (self.still_nodes - rest.nodes) @ _to_percent(rest)
+
+    @cached_property
+    def _separated(self) -> tuple[FloatArray, FloatArray]:
+        measured = self.confidence > 0
+        still, rotations = np.full(self.fitted.shape, np.nan), np.full((len(measured), 3, 3), np.nan)
+        if measured.any():
+            still[measured], rotations[measured] = self.reference.head.separate(
+                self.fitted[measured], self.part_confidence[measured] > 0
+            )
+        return still, rotations
+
+    def _where_seen(self, places: FloatArray, part_of: IntArray) -> FloatArray:
+        return np.where(self.part_confidence[:, part_of, None] > 0, places, np.nan)
+
+
+def _to_percent(rest: Rest) -> FloatArray:
+    across, down = rest.points[ANCHORS[1]] - rest.points[ANCHORS[0]]
+    return 100 * np.array([[across, -down], [down, across]]) / (across**2 + down**2)

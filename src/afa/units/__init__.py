@@ -1,0 +1,1 @@
+"""From measurements to graded action units and their events."""
