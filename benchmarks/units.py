@@ -22,10 +22,11 @@ import tracker
 from tracker import AFA, H264, code, made, output_of
 
 import afa
-from afa.coding.coder import Coder, one_thread
+from afa.coding.coder import Coder
 from afa.formats.tracks import load_measurements
 from afa.media.frames import read_frames
 from afa.units.scale import SIDED, UNITS
+from afa.workers import one_thread
 
 PARTS = ("rendered", "real", "rest", "mirror", "study", "cost")
 FIGURES = ["f1", "intensity_r", "side_correct", "false_at_rest", "event_f1", "onset_error_frames"]

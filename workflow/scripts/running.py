@@ -22,12 +22,12 @@ from afa.errors import AfaError
 from afa.face import networks
 from afa.study.folder import FAILURE, LOCK, TETHERED, claim
 from afa.study.jobs import Job, Study
-from afa.workers import Workers, end_after
+from afa.workers import WorkerPool, end_after
 
 _importing = threading.Lock()  # SciPy's circular imports fail if two threads meet in them
 _finished = itertools.count(1)
 _lock: FileLock | None = None
-_workers: Workers | None = None
+_workers: WorkerPool | None = None
 
 
 @contextmanager
@@ -59,7 +59,7 @@ def begin(study: Study, cores: int) -> None:
     if study.needs_networks:
         networks.fetch()
     if cores > 1:
-        _workers = Workers(cores)
+        _workers = WorkerPool(cores, interruptible=True)
 
 
 def run(study: Study, job: Job) -> None:
@@ -68,7 +68,7 @@ def run(study: Study, job: Job) -> None:
             _step(study, job)
         else:
             try:
-                _workers.submit(_step, study.of(job), job).result()
+                _workers.submit(_step, study.of(job), job).future.result()
             except BrokenProcessPool:
                 raise AfaError(f"a process was stopped, or ran out of memory, during {job.output}") from None
     if (done := next(_finished)) % 100 == 0:  # for when Snakemake's five lines a job are turned off

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from afa.batch.recordings import Recording
-from afa.coding.coder import one_thread
 from afa.coding.resting import Moment, neutral_face, parse_moment
 from afa.errors import InputError
+from afa.workers import one_thread
 
 
 def parse_neutral(given: int | float | str | os.PathLike[str] | None) -> Moment | Path | None:

@@ -1,18 +1,18 @@
-"""Doing one job for each of many recordings, on every core, so that no failure stops the rest."""
+"""Doing the same work for each of many recordings, on every core, so that no failure stops the rest."""
 
 import errno
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import suppress
+from contextlib import closing, suppress
 from contextvars import copy_context
 from typing import NamedTuple
 
 from afa.batch.recordings import Recording
 from afa.errors import InputError, SetupError
 from afa.media.video import decoding_threads
-from afa.workers import Progress, Workers, board, new_board
+from afa.workers import Progress, Task, WorkerPool, report_progress
 
 
 class Outcome(NamedTuple):
@@ -23,26 +23,26 @@ class Outcome(NamedTuple):
     is_empty: bool = False  # they have no units for the main face
 
 
-Job = Callable[[Recording, Progress], Outcome]
+type Work = Callable[[Recording, Progress], Outcome]
 
 
 def run_batch(
-    job: Job, recordings: Sequence[Recording], cores: int, progress: Progress
+    work: Work, recordings: Sequence[Recording], cores: int, progress: Progress
 ) -> Generator[Outcome]:
     """Each recording's outcome as it finishes. `progress` is told how many are done, with fractions."""
     if min(cores, len(recordings)) > 1:
-        yield from _in_processes(job, recordings, cores, progress)
+        yield from _in_processes(work, recordings, cores, progress)
         return
     alone = copy_context()
     alone.run(decoding_threads.set, cores)  # the other cores would be idle
     for at, recording in enumerate(recordings):
-        yield alone.run(_attempt, job, recording, lambda share, at=at: progress(at + share))  # type: ignore[misc]
+        yield alone.run(_attempt, work, recording, lambda share, at=at: progress(at + share))  # type: ignore[misc]
         progress(at + 1)
 
 
-def _attempt(job: Job, recording: Recording, progress: Progress) -> Outcome:
+def _attempt(work: Work, recording: Recording, progress: Progress) -> Outcome:
     try:
-        return job(recording, progress)
+        return work(recording, progress)
     except SetupError:
         raise
     except InputError as error:
@@ -57,47 +57,26 @@ def _attempt(job: Job, recording: Recording, progress: Progress) -> Outcome:
 
 
 def _in_processes(
-    job: Job, recordings: Sequence[Recording], cores: int, progress: Progress
+    work: Work, recordings: Sequence[Recording], cores: int, progress: Progress
 ) -> Iterator[Outcome]:
-    # The share of each recording that is done, and after them a flag that asks the workers to stop.
-    shared = new_board(len(recordings) + 1)
-    # The largest first, or one core would end the batch alone.
-    waiting = deque(enumerate(recordings := sorted(recordings, key=_size, reverse=True)))
-    # Each worker is a pool of its own, so a crash costs one recording.
-    idle = [Workers(1, shared) for _ in range(min(cores, len(recordings)))]
-    running: dict[Future[Outcome], tuple[int, Workers]] = {}
-    try:
+    with closing(WorkerPool(min(cores, len(recordings)))) as pool:
+        # The largest first, or one core would end the batch alone.
+        waiting = deque(sorted(recordings, key=_size, reverse=True))
+        running: dict[Future[Outcome], tuple[Recording, Task[Outcome]]] = {}
         while waiting or running:
-            while waiting and idle:
-                (at, recording), worker = waiting.popleft(), idle.pop()
-                running[worker.submit(_work, job, recording, at)] = at, worker
+            while waiting and len(running) < 2 * cores:
+                task = pool.submit(_attempt, work, recording := waiting.popleft(), report_progress)
+                running[task.future] = recording, task
             for future in wait(running, timeout=0.2, return_when=FIRST_COMPLETED).done:
-                at, worker = running.pop(future)
-                crashed = isinstance(future.exception(), BrokenProcessPool)
-                idle.append(Workers(1, shared) if crashed else worker)
-                shared[at] = 1
-                yield (
-                    Outcome(f"{recordings[at].files[0]}: the process that coded it died")
-                    if crashed
-                    else future.result()
-                )
-            progress(sum(shared))
-    finally:
-        shared[-1] = 1
-        for worker in [*idle, *(worker for _, worker in running.values())]:
-            worker.shutdown()
+                recording, _ = running.pop(future)
+                try:
+                    yield future.result()
+                except BrokenProcessPool:
+                    yield Outcome(f"{recording.files[0]}: the process that coded it died")
+            progress(len(recordings) - len(waiting) - sum(1 - task.share for _, task in running.values()))
 
 
 def _size(recording: Recording) -> int:
     with suppress(OSError):  # coding it will name the cause
         return recording.files[0].stat().st_size * len(recording.files)
     return 0
-
-
-def _work(job: Job, recording: Recording, at: int) -> Outcome:
-    def progress(share: float) -> None:
-        board()[at] = share
-        if board()[-1]:
-            raise KeyboardInterrupt
-
-    return _attempt(job, recording, progress)

@@ -14,7 +14,7 @@ from afa.batch.cache import OutputCache, code_version, digest_of, sha256_of, sta
 from afa.batch.folder import own_summary
 from afa.batch.recordings import OVERLAY_SUFFIX, Recording, marks_of
 from afa.batch.running import Outcome
-from afa.coding.coder import Coder, coding, one_thread
+from afa.coding.coder import Coder, coding
 from afa.coding.curves import Gatherer
 from afa.coding.events import EventRow, event_rows, write_events_for_elan
 from afa.coding.resting import Moment
@@ -26,7 +26,7 @@ from afa.formats.tracks import open_measurements, save_measurements
 from afa.formats.unit_model import SHIPPED, weights_file
 from afa.media.frames import Frame, read_frames
 from afa.media.pictures import is_picture
-from afa.workers import Progress
+from afa.workers import Progress, one_thread
 lazy from afa.formats.marks import (
     read_marks,
     saved_marks,  # pydantic is slow to import

@@ -3,14 +3,11 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, Self
 
-import cv2
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from afa.arrays import FloatArray
 from afa.coding.measuring import measure
@@ -24,7 +21,7 @@ from afa.units.model import UnitModel
 from afa.units.movement import describe
 from afa.units.postprocessing import postprocess
 from afa.units.scale import SIDES, UNITS
-from afa.workers import Progress
+from afa.workers import Progress, one_thread
 lazy from afa.formats.marks import check_source, read_marks  # pydantic is slow to import
 
 
@@ -155,18 +152,3 @@ def coding(
         ) as measured,
     ):
         yield Coder.of(measured, neutral=neutral, model=model, face=face)
-
-
-_libraries = cache(ThreadpoolController)  # finding them takes longer than a frame
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """The arrays are so small that the libraries' threads would only wait for each other."""
-    threads = cv2.getNumThreads()
-    cv2.setNumThreads(1)
-    try:
-        with _libraries().limit(limits=1):
-            yield
-    finally:
-        cv2.setNumThreads(threads)

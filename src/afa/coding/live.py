@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from afa.arrays import FloatArray, Image
-from afa.coding.coder import Coder, Graded, one_thread, postprocessed
+from afa.coding.coder import Coder, Graded, postprocessed
 from afa.coding.measuring import measured, rows_of
 from afa.coding.resting import resting_face
 from afa.errors import InputError
@@ -18,6 +18,7 @@ from afa.media.frames import Frame
 from afa.media.pictures import ArrayFrame, read_picture
 from afa.tracking.sequence import follow_sequence
 from afa.units.postprocessing import REACH_S
+from afa.workers import one_thread
 
 _MOST_REMEMBERED = 256  # frames
 

@@ -5,8 +5,8 @@
 | `project` | what the page needs of a folder or a manifest; `coded` and `studied` have the three kinds |
 | `tracked` | a tracker's results, in the form in which the page fetches them |
 | `saving` | a recording's saved marks, their earlier versions and the automatic ones |
-| `worker` | tracking again, in another process |
+| `retracking` | tracking again, in another process |
 | `session` | one marker's work on one project: all that the page can ask for |
-| `guard`, `server` | who may ask, and at which addresses |
+| `access`, `server` | who may ask, and at which addresses |
 | `page/` | the page itself |
 """

@@ -2,11 +2,9 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Future
-from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,67 +13,40 @@ from afa.formats.marks import Marks
 from afa.media.frames import Frame
 from afa.media.seeking import open_film
 from afa.review.tracked import Layer, Tracked
-from afa.workers import Progress, Workers, board, new_board
+from afa.workers import Progress, Task, WorkerPool, report_progress
 lazy from afa.tracking.sequence import track_sequence  # numba, which the server does not need
 
 PREVIEW_FRAMES = 150
-Task = Callable[[Progress], Tracked]
-
-_WANTED, _RUNNING, _SHARE = range(3)  # the places on the board: two jobs' numbers, and a progress
+type Tracking = Callable[[Progress], Tracked]
 
 
-@dataclass(frozen=True)
-class Retracking:
+class Retracking(NamedTuple):
     number: int
-    whole: Future[Tracked]
-    preview: Future[Tracked] | None
+    whole: Task[Tracked]
+    preview: Task[Tracked] | None
+
+    def stop(self) -> None:
+        for task in filter(None, (self.preview, self.whole)):
+            task.stop()
 
 
-class Worker:
+class Retracker:
     def __init__(self) -> None:
-        self._shared = new_board(3)
+        self._pool = WorkerPool(1, niceness=10)  # the page comes first
         self._lock = threading.Lock()
-        self._pool = self._new_pool()
-        self._count = 0
+        self._latest: Retracking | None = None
 
-    def start(self, whole: Task, preview: Task | None) -> Retracking:
+    def start(self, whole: Tracking, preview: Tracking | None) -> Retracking:
         with self._lock:
-            self._count += 1
-            self._shared[_WANTED] = self._count
-            try:
-                return self._submit(whole, preview)
-            except BrokenProcessPool:  # the last job crashed it, and has said so
-                self._pool = self._new_pool()
-                return self._submit(whole, preview)
-
-    def progress(self, job: Retracking) -> float:
-        return self._shared[_SHARE] if self._shared[_RUNNING] == job.number else 0
-
-    def stop(self, job: Retracking) -> None:
-        with self._lock:
-            if self._shared[_WANTED] == job.number:
-                self._shared[_WANTED] = 0
+            if self._latest:
+                self._latest.stop()
+            first = self._pool.submit(preview, report_progress) if preview else None
+            number = self._latest.number + 1 if self._latest else 1
+            self._latest = Retracking(number, self._pool.submit(whole, report_progress), first)
+            return self._latest
 
     def close(self) -> None:
-        self._shared[_WANTED] = 0
-        self._pool.shutdown(cancel_futures=True)
-
-    def _new_pool(self) -> Workers:
-        return Workers(1, self._shared, niceness=10)  # the page comes first
-
-    def _submit(self, whole: Task, preview: Task | None) -> Retracking:
-        first = self._pool.submit(_work, self._count, preview) if preview else None
-        return Retracking(self._count, self._pool.submit(_work, self._count, whole), first)
-
-
-def _work(number: int, task: Task) -> Tracked:
-    def progress(share: float) -> None:
-        if board()[_WANTED] != number:
-            raise CancelledError
-        board()[_SHARE], board()[_RUNNING] = share, number
-
-    progress(0)
-    return task(progress)
+        self._pool.close()
 
 
 def preview(

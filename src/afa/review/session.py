@@ -35,10 +35,11 @@ from afa.formats.marks import (
 from afa.formats.stored import header
 from afa.media.seeking import Film, open_film
 from afa.review.project import Project, Recording
-from afa.review.retracking import PREVIEW_FRAMES, Retracking, Worker, preview
+from afa.review.retracking import PREVIEW_FRAMES, Retracker, Retracking, preview
 from afa.review.saving import Saved
 from afa.review.tracked import Tracked
 from afa.units import scale
+from afa.workers import Stopped, Task
 
 Document = dict[str, Any]
 _JPEG = [cv2.IMWRITE_JPEG_QUALITY, 95]
@@ -81,12 +82,12 @@ class ReviewSession:
         self._recordings: dict[str, Recording] = {}
         self._films = _Recent[Film](2, lambda film: film.close())
         self._stored = _Recent[Tracked | None](4)
-        self._jobs = _Recent[Retracking](6)
-        self._worker = Worker()
+        self._retrackings = _Recent[Retracking](6)
+        self._retracker = Retracker()
         self._listed()
 
     def close(self) -> None:
-        self._worker.close()
+        self._retracker.close()
         self.project.close()
         self._films.close()
 
@@ -211,12 +212,11 @@ class ReviewSession:
         number, _, kind = name.partition("-")
         if kind not in ("whole", "preview") or not number.isdecimal():
             return self._stored.get(name, _gone)
-        job = self._jobs.get(int(number), _gone)
-        future = job.preview if kind == "preview" else job.whole
-        return future.result() if future and future.done() and not future.exception() else None
+        retracking = self._retrackings.get(int(number), _gone)
+        return _finished(retracking.preview if kind == "preview" else retracking.whole)
 
     def track(self, key: str, marks: Marks | None, frame: int, points: dict[str, tuple[float, float]]) -> int:
-        """Start to track again, and return the job's number. The user looks at `points` on `frame`."""
+        """Start to track again, and return the retracking's number. The user looks at `points` on `frame`."""
         self._refuse_second()
         recording, ahead = self._recording(key), None
         if marks:
@@ -225,28 +225,26 @@ class ReviewSession:
             if frame in marks.corrections and frame - begins > 2 * PREVIEW_FRAMES:
                 seen = np.array([points.get(name, (np.nan, np.nan)) for name in NAMES])
                 ahead = partial(preview, recording.files, marks, frame, seen)
-        job = self._worker.start(partial(self.project.tracker(recording), marks), ahead)
-        return self._jobs.get(job.number, lambda: job).number
+        retracking = self._retracker.start(partial(self.project.tracker(recording), marks), ahead)
+        return self._retrackings.get(retracking.number, lambda: retracking).number
 
     def progress(self, number: int) -> Document:
-        job = self._jobs.get(number, _gone)
-        if not job.whole.done():
-            ready = job.preview and job.preview.done() and not job.preview.exception()
-            ahead = (
-                job.preview.result().summary() | {"id": f"{number}-preview"}
-                if job.preview and ready
-                else None
-            )
-            return {"share": self._worker.progress(job), "preview": ahead}
+        retracking = self._retrackings.get(number, _gone)
+        if not retracking.whole.future.done():
+            ahead = _finished(retracking.preview)
+            return {
+                "share": retracking.whole.share,
+                "preview": ahead and ahead.summary() | {"id": f"{number}-preview"},
+            }
         try:
-            return {"tracks": job.whole.result().summary() | {"id": f"{number}-whole"}}
-        except CancelledError:
+            return {"tracks": retracking.whole.future.result().summary() | {"id": f"{number}-whole"}}
+        except Stopped, CancelledError:
             raise InputError("it was stopped") from None
         except BrokenProcessPool:
             raise InputError("the process that tracked it died") from None
 
     def stop(self, number: int) -> None:
-        self._worker.stop(self._jobs.get(number, _gone))
+        self._retrackings.get(number, _gone).stop()
 
     def _listed(self) -> dict[str, Recording]:
         """By key, the doubtful ones first. A run that ends meanwhile is noticed."""
@@ -337,6 +335,10 @@ class ReviewSession:
             raise GoneError(
                 "Tracks follow from the first marker's marks, so a second marker is not shown them."
             )
+
+
+def _finished(task: Task[Tracked] | None) -> Tracked | None:
+    return task.future.result() if task and task.future.done() and not task.future.exception() else None
 
 
 def _gone() -> NoReturn:

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from afa.arrays import FloatArray
-from afa.coding.coder import one_thread
 from afa.corpora.manifest import read_manifest
 from afa.errors import InputError, SetupError
 from afa.face.alignment import AlignmentSettings
@@ -31,7 +30,7 @@ from afa.study.measured import Arrays, load_measured
 from afa.study.settings import load_settings
 from afa.study.tracked import measure_from_rest
 from afa.units.postprocessing import postprocess
-from afa.workers import Progress
+from afa.workers import Progress, one_thread
 
 OURS, PAPERS = "Our tracker", "The papers' tracker"
 

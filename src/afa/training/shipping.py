@@ -3,6 +3,7 @@
 import argparse
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +12,6 @@ import numpy as np
 from rich.progress import track as with_progress
 
 from afa.arrays import FloatArray
-from afa.coding.coder import one_thread
 from afa.corpora.phantom.curriculum import curriculum
 from afa.corpora.phantom.muscles import MUSCLES
 from afa.corpora.phantom.plan import Script
@@ -28,7 +28,7 @@ from afa.units.model import REGIONS, UnitModel
 from afa.units.movement import IS_APPEARANCE, describe, mirrored, nodes_of, track_and_looks
 from afa.units.rest import RestFinder, build, spans
 from afa.units.scale import MAXIMUM, TRACE, UNITS, column, grades_of_levels
-from afa.workers import Workers, available_cores
+from afa.workers import WorkerPool, available_cores, one_thread
 
 PEOPLE = 300
 SCHEDULE = Schedule(steps=5000, batch=256, width=64, noise=0.07, decay=0.4)
@@ -160,8 +160,9 @@ def main() -> None:
     parser.add_argument("--cores", default="all")
     options = parser.parse_args()
     cores = available_cores() if options.cores == "all" else int(options.cores)
-    with Workers(cores) as pool:
-        lessons = pool.map(lessons_of, curriculum(options.people), range(options.people))
+    with closing(WorkerPool(cores, interruptible=True)) as pool:
+        tasks = [pool.submit(lessons_of, own, at) for at, own in enumerate(curriculum(options.people))]
+        lessons = (task.future.result() for task in tasks)
         lesson = joined(with_progress(lessons, "Rendering and measuring", options.people))
     ship(lesson, options.people, options.out)
     print(f"Wrote the models to {options.out}")
