@@ -15,7 +15,6 @@ lazy from matplotlib.figure import Figure
 
 from afa.analysis.summary import SUMMARY_COLUMNS, Row, summary_rows
 from afa.arrays import FloatArray, Image
-from afa.batch.cache import sha256_of
 from afa.batch.options import check_options, parse_neutral
 from afa.batch.recordings import (
     Recording,
@@ -30,6 +29,7 @@ from afa.coding.curves import Gatherer
 from afa.coding.events import EventRow, event_rows
 from afa.coding.live import LiveCoder
 from afa.errors import InputError
+from afa.fingerprint import sha256_of
 from afa.formats.frame_table import COLUMNS
 from afa.formats.intervals import read_intervals
 from afa.formats.unit_model import SHIPPED, weights_file

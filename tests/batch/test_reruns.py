@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ import PIL.Image
 import psutil
 import pytest
 
+import afa
 from afa.batch import writer
 from afa.formats.marks import Marks, saved_marks, write_marks
 from afa.formats.record import read_records
@@ -74,10 +76,29 @@ def test_a_changed_input_is_coded_again_whatever_its_date(again, out, tmp_path, 
     assert [path.name for path in out.glob("*.html")] == ["b.html"]
 
 
-def test_new_code_measures_again(again, tracked, monkeypatch):
-    monkeypatch.setattr(writer, "code_version", lambda: "later")
-    again()
-    assert tracked == ["a.mp4", "b.mp4"]
+def test_an_edit_of_the_source_redoes_its_own_stage_and_the_later_ones(brief, tmp_path, out):
+    copy = shutil.copytree(Path(afa.__file__).parent, tmp_path / "src/afa")
+    command = [sys.executable, "-c", "from afa.cli.main import main; main()", "code", brief, "--out", out]
+    outputs = ["brief.html", "brief.csv", "tracks/brief.npz"]
+
+    def written():
+        subprocess.run([*command, "--report"], env=os.environ | {"PYTHONPATH": str(copy.parent)}, check=True)
+        return [(out / name).stat().st_mtime_ns for name in outputs]
+
+    before = written()
+    for edited, stages in (
+        ("papers/hmm.py", 0),
+        ("report/templates/style.css", 1),
+        ("statistics/runs.py", 2),
+        ("tracking/lids.py", 3),
+    ):
+        with (copy / edited).open("a") as file:
+            file.write("\n")
+        after = written()
+        assert [
+            name for name, then, now in zip(outputs, before, after, strict=True) if then != now
+        ] == outputs[:stages]
+        before = after
 
 
 def test_added_options_and_lost_files_come_from_the_stored_tracks(again, out, tmp_path, tracked):
@@ -211,6 +232,7 @@ def test_the_same_command_goes_on_after_a_kill_and_loads_no_heavy_library(run, b
     killed = """
 import os, sys
 from afa.atomic import replacing
+import afa
 from afa.batch import writer
 from afa.cli import main
 def die(path, *_):

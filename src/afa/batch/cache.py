@@ -1,50 +1,17 @@
 """Which of a recording's outputs are current, and which files in the folder are not ours to replace."""
 
-import hashlib
-import json
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from typing import Any
 
-from afa.atomic import version_of
 from afa.errors import InputError
+from afa.fingerprint import sha256_of, stamp_of
 from afa.formats.record import Output, Record, write_record
 
 EDITED = "edited"  # the folder for outputs that somebody changed
 _WORKED_ON = ".eaf"  # coders correct these in place
-_CODE = ("cli", "face", "facs", "formats", "media", "model", "motion", "pipeline", "recognition", "report")
-
-
-def digest_of(*values: Any) -> str:
-    return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:16]
-
-
-def stamp_of(*files: Path) -> str:
-    """Changes whenever one of the files is written. A removable disk numbers its files anew at each mount."""
-    return digest_of([version_of(path)[:3] for path in files])
-
-
-def sha256_of(*files: Path) -> str:
-    """Of the files' bytes, one after the other."""
-    digest = hashlib.sha256()
-    for path in files:
-        with path.open("rb") as file:
-            hashlib.file_digest(file, lambda: digest)
-    return digest.hexdigest()
-
-
-@cache
-def code_version() -> str:
-    """Of the source itself, which between releases changes while the version's number does not."""
-    package = Path(__file__).parents[1]
-    files = (path for folder in _CODE for path in (package / folder).rglob("*"))
-    return sha256_of(
-        *sorted(path for path in files if path.suffix in (".py", ".csv", ".npz", ".html", ".css"))
-    )[:16]
 
 
 def set_aside(path: Path, out: Path) -> str:

@@ -9,7 +9,8 @@ from filelock import FileLock, Timeout
 from natsort import natsorted
 
 from afa.atomic import replacing, write_text
-from afa.batch.cache import check_free, set_aside, sha256_of
+from afa.batch.cache import check_free, set_aside
+from afa.fingerprint import sha256_of
 from afa.formats.record import RECORDS, TRACKS
 
 SUMMARY = "summary.csv"

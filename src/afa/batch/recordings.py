@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from natsort import natsorted
 
-from afa.batch.cache import sha256_of
+from afa.fingerprint import sha256_of
 from afa.formats.intervals import Interval
 from afa.formats.record import Record
 from afa.media.frames import is_hidden, pictures_in

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from afa.analysis.summary import SUMMARY_COLUMNS, summary_rows
 from afa.atomic import write_text
-from afa.batch.cache import OutputCache, code_version, digest_of, sha256_of, stamp_of
+from afa.batch.cache import OutputCache
 from afa.batch.folder import own_summary
 from afa.batch.recordings import OVERLAY_SUFFIX, Recording, marks_of
 from afa.batch.running import Outcome
@@ -19,6 +19,7 @@ from afa.coding.curves import Gatherer
 from afa.coding.events import EventRow, event_rows, write_events_for_elan
 from afa.coding.resting import Moment
 from afa.errors import InputError
+from afa.fingerprint import code_digest, digest, sha256_of, stamp_of
 from afa.formats.frame_table import write_frame_table
 from afa.formats.record import TRACKS, Record, read_record, record_file
 from afa.formats.tables import write_table
@@ -34,6 +35,13 @@ lazy from afa.formats.marks import (
 lazy from afa.media.seeking import chosen_frames
 lazy from afa.report.overlay import draw_overlay, write_overlay
 lazy from afa.report.recording import write_page
+
+# An output is made again when the code of its stage changes, or of an earlier one.
+_STAGES = {
+    "tracking": ("afa.coding.measuring",),
+    "grading": ("afa.coding.coder", "afa.coding.events", "afa.analysis.summary", "afa.formats.tables"),
+    "pages": ("afa.report.recording", "afa.report.overlay", "afa.media.seeking"),
+}
 
 
 class _Names(NamedTuple):
@@ -120,13 +128,14 @@ class OutputWriter:
         elif self.neutral:
             neutral = {"given": str(self.neutral.frame or f"{self.neutral.time_s}s"), "sha256": ""}
         model = _described(weights_file(self.model or SHIPPED))
-        return {"code": code_version(), "model": model, "neutral": neutral, "face": self.face}
+        code = {stage: code_digest(*modules) for stage, modules in _STAGES.items()}
+        return {"code": code, "model": model, "neutral": neutral, "face": self.face}
 
     def _settings(self, recording: Recording) -> dict[str, Any]:
         marks = self._marks(recording)
         return self._shared_settings | {
             "marks": marks and _described(marks),
-            "intervals": digest_of(recording.intervals) if recording.intervals else None,
+            "intervals": digest(recording.intervals) if recording.intervals else None,
         }
 
     def _marks(self, recording: Recording) -> Path | None:
@@ -165,14 +174,16 @@ class OutputWriter:
             file and (file["sha256"] or file["given"])
             for file in map(settings.get, ("marks", "neutral", "model"))
         )
-        tracked = digest_of(settings["code"], record.sha256, marks)
-        coded = digest_of(tracked, neutral, model, settings["face"])
+        tracked = digest([settings["code"]["tracking"], record.sha256, marks])
+        coded = digest([tracked, settings["code"]["grading"], neutral, model, settings["face"]])
+        drawn = digest([coded, settings["code"]["pages"]])
         recipes = {
             **dict.fromkeys([names.tracks, names.warning], tracked),
-            **dict.fromkeys([names.table, names.events, names.overlay], coded),
-            names.summary: digest_of(coded, settings["intervals"]),
-            names.elan: digest_of(coded, record.source, record.relative_source),
-            names.page: digest_of(coded, settings["intervals"], record.source),
+            **dict.fromkeys([names.table, names.events], coded),
+            names.summary: digest([coded, settings["intervals"]]),
+            names.elan: digest([coded, record.source, record.relative_source]),
+            names.overlay: drawn,
+            names.page: digest([drawn, settings["intervals"], record.source]),
         }
         return OutputCache(self.out, record, recipes)
 

@@ -1,6 +1,7 @@
 """Action units frame by frame, and their reader for our per-frame CSV and OpenFace's."""
 
 import csv
+import json
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -9,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from bs4.dammit import EncodingDetector
 
 from afa.arrays import FloatArray, IntArray
 from afa.errors import InputError
@@ -57,10 +57,10 @@ def _header(path: Path) -> _Header | None:
     """Only the file's start is read: an hour of OpenFace's output is 600 MB."""
     try:
         with path.open("rb") as file:
-            head, encoding = EncodingDetector.strip_byte_order_mark(file.read(_HEAD_BYTES))
+            head = file.read(_HEAD_BYTES)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    encoding = encoding or "utf-8"
+    encoding = json.detect_encoding(head)  # by its byte-order mark
     lines = re.split(r"\r\n?|\n", head.decode(encoding, "replace"))
     for at, line in enumerate(lines[:50]):
         separator = max(",;\t|", key=line.count)

@@ -1,9 +1,8 @@
 """Reading the text files that people write."""
 
-import logging
 from pathlib import Path
 
-lazy from bs4.dammit import UnicodeDammit  # `afa code` seldom reads text, and starts sooner without it
+lazy from ftfy import guess_bytes
 
 from afa.errors import InputError
 
@@ -20,7 +19,6 @@ def read_bytes(path: Path, *, max_megabytes: int) -> bytes:
 
 
 def read_text(path: Path, *, max_megabytes: int = 1) -> str:
-    """As its byte-order mark says; else UTF-8 if it is valid; else as Excel saves on Windows."""
-    content = read_bytes(path, max_megabytes=max_megabytes)
-    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of an empty file
-    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    """UTF-16 if its byte-order mark says so; else UTF-8 if it is valid; else as Excel saves it."""
+    text, _ = guess_bytes(read_bytes(path, max_megabytes=max_megabytes))
+    return text.removeprefix("\N{BYTE ORDER MARK}")

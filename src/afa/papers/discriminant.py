@@ -1,6 +1,6 @@
 """Paper A's classifier: a Gaussian for each class, and the class of highest posterior probability."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from scipy.special import softmax
@@ -18,7 +18,14 @@ def log_priors(counts: IntArray, priors: Priors) -> FloatArray:
     return np.log(counts if priors == "observed" else np.ones(len(counts)))
 
 
-class GaussianDiscriminant(ClassifierMixin, BaseEstimator):
+class PosteriorClassifier(ClassifierMixin, BaseEstimator):
+    """Chooses the class to which its `predict_proba` gives the most."""
+
+    def predict(self, samples: Any) -> Labels:
+        return self.classes_[self.predict_proba(samples).argmax(axis=1)]
+
+
+class GaussianDiscriminant(PosteriorClassifier):
     """The linear or quadratic discriminant, with unbiased covariances as in SPSS and SAS.
 
     `covariance` is one of
@@ -70,6 +77,3 @@ class GaussianDiscriminant(ClassifierMixin, BaseEstimator):
         whitened = (self._project(values) - self.means_[:, None]) @ self.whiteners_.mT
         log_scales = np.log(np.diagonal(self.whiteners_, axis1=1, axis2=2)).sum(axis=1)
         return softmax(self.log_priors_ + log_scales - (whitened**2).sum(axis=2).T / 2, axis=1)
-
-    def predict(self, values: FloatArray) -> Labels:
-        return self.classes_[self.predict_proba(values).argmax(axis=1)]

@@ -6,11 +6,10 @@ from typing import Self
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
 
 from afa.arrays import FloatArray, IntArray, Labels
 from afa.errors import UnavailableError
-from afa.papers.discriminant import Priors, log_priors
+from afa.papers.discriminant import PosteriorClassifier, Priors, log_priors
 from afa.statistics.splits import person_folds
 
 Modules = Sequence[FloatArray]  # one sequence's vector from each module
@@ -19,7 +18,7 @@ _RIDGES = (0.03, 0.1, 0.3, 1.0)  # shares of the mean variance
 _INNER_FOLDS = 4
 
 
-class FusedClassifier(ClassifierMixin, BaseEstimator):
+class FusedClassifier(PosteriorClassifier):
     """A regularised linear discriminant over the modules' vectors, with calibrated posteriors.
 
     Each module is brought to one scale. A sample is then divided by the root of its own size: how an action

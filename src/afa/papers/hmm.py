@@ -6,11 +6,10 @@ from typing import Self
 import numba
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
 
 from afa.arrays import FloatArray, IntArray, Labels
 from afa.errors import UnavailableError
-from afa.papers.discriminant import Priors, log_priors
+from afa.papers.discriminant import PosteriorClassifier, Priors, log_priors
 
 
 @numba.njit(nogil=True, cache=True)
@@ -46,7 +45,7 @@ def forward_backward(
     return likelihoods, np.exp(forward + backward), counts
 
 
-class LeftToRightHmms(ClassifierMixin, BaseEstimator):
+class LeftToRightHmms(PosteriorClassifier):
     """Gaussian states, trained by Baum-Welch. A state may be skipped, so two frames are a sequence too.
 
     A class has too few people for covariances of its own: `own_share` of each is the class's, and the rest

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import reduce
+from string import Formatter
 from typing import Any, NamedTuple
 
 from afa.face.points import ANCHORS, POINTS, part_indices
@@ -37,6 +38,17 @@ def _show(value: Any) -> str:
     return "not printed" if value is None else str(value)
 
 
+class _Published(Formatter):
+    """Fills in a section's published values, and notes which were shown."""
+
+    def __init__(self, paper: Document, section: str) -> None:
+        self._paper, self._section, self.keys = paper, section, list[str]()
+
+    def get_field(self, field_name: str, args: Any, kwargs: Any) -> tuple[str, str]:
+        self.keys.append(key := f"{self._section}.{field_name}")
+        return _show(reduce(dict.__getitem__, key.split("."), self._paper)), key
+
+
 class PaperAComparison:
     def __init__(self, results: Results) -> None:
         self.paper = results.audit["published"]["paper_a"]
@@ -45,13 +57,9 @@ class PaperAComparison:
 
     def line(self, label: str, section: str, template: str, ours: object) -> Line:
         """`template` names the published values of a section as {key} or {key.key}."""
-        pieces = [piece.partition("}") for piece in template.split("{")[1:]]
-        keys = tuple(f"{section}.{key}" for key, _, _ in pieces)
-        values = [_show(reduce(dict.__getitem__, key.split("."), self.paper)) for key in keys]
-        text = template.partition("{")[0] + "".join(
-            v + after for v, (_, _, after) in zip(values, pieces, strict=True)
-        )
-        return Line(label, text, ours if isinstance(ours, str) else str(ours), keys)
+        published = _Published(self.paper, section)
+        text = published.format(template)
+        return Line(label, text, ours if isinstance(ours, str) else str(ours), tuple(published.keys))
 
     def sample(self) -> Iterator[Line]:
         corpus, line = self.metrics["corpus"], self.line

@@ -9,11 +9,11 @@ import numpy as np
 lazy import pandas as pd
 
 from afa.arrays import FloatArray
-from afa.batch.cache import sha256_of
 from afa.coding.coder import coding
 from afa.coding.resting import Moment, parse_moment
 from afa.errors import InputError
 from afa.face.points import NAMES
+from afa.fingerprint import sha256_of
 from afa.formats.frame_table import COLUMNS, INTENSITIES, PLACES, SIDED_INTENSITIES
 from afa.formats.marks import Marks, write_marks
 from afa.formats.record import RECORDS, Record, read_record, read_records, record_file, tracks_file

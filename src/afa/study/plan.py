@@ -11,7 +11,8 @@ from afa.corpora.saved_marks import with_saved_marks
 from afa.errors import InputError
 from afa.facs.classes import Labelled
 from afa.facs.notation import units_of
-from afa.study.digests import FileDigests, code_digest, digest
+from afa.fingerprint import code_digest, digest
+from afa.study.file_digests import FileDigests
 from afa.study.folder import check_folder
 from afa.study.jobs import Job, Spec, Study, readable
 from afa.study.protocol import RegionName, measured_by
@@ -48,7 +49,7 @@ class _Planner:
 
     def add(self, rule: str, label: str, spec: Spec, needs: list[Job], places: Spec | None = None) -> Job:
         code = code_digest(HOME / "workflow" / "scripts" / f"{rule}.py")
-        key = digest([spec, code, [job.name for job in needs]])[:16]
+        key = digest([spec, code, [job.name for job in needs]])
         job = Job(rule, f"{readable(label)}-{key}", spec, tuple(needs), places or {})
         return self.jobs.setdefault((rule, job.name), job)
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from afa.facs.classes import NO_ACTION
+from afa.fingerprint import LIBRARIES, library_version
 from afa.formats.stored import header
-from afa.study.digests import LIBRARIES, library_version
 from afa.study.jobs import Spec
 
 VERSION = 1

@@ -1,0 +1,19 @@
+"""Text files in the encodings that people save."""
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from afa.formats.text import read_text
+
+
+@given(
+    st.text("ab1,;\n -_ Müé’ßñÅ°", max_size=40) | st.text("ab1,\n 顔１Жğ€", max_size=40),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+)
+def test_text_is_read_as_it_was_saved(tmp_path_factory, text, encoding):
+    content = text.encode(encoding, "replace")
+    # Bytes that are valid UTF-8 are taken for that.
+    if encoding == "cp1252" and content.decode(errors="ignore").encode() == content:
+        encoding = "utf-8"
+    (path := tmp_path_factory.getbasetemp() / "saved.csv").write_bytes(content)
+    assert read_text(path) == content.decode(encoding)
