@@ -12,10 +12,10 @@ import cv2
 import numpy as np
 import pandas as pd
 
+from afa.coding.measuring import measure_person
 from afa.corpora.phantom.plan import PhantomSettings, plan
 from afa.corpora.phantom.render import HEIGHT, WIDTH, Take, write_sequence
 from afa.media.frames import read_frames
-from afa.tracking.sequence import track_sequence
 from afa.tracking.warp import DenseWarp
 
 
@@ -43,7 +43,7 @@ def main() -> None:
             write_sequence(script, video, video.with_suffix(".npz"))
             frames = list(read_frames([video]))
         began = time.process_time()
-        nodes = track_sequence(frames).nodes
+        nodes = measure_person(frames).whole.track.nodes
         costs["The tracker's warp"].append((time.process_time() - began) / len(frames))
         warp = DenseWarp(nodes[0], (WIDTH, HEIGHT))
         flows = {"The tracker's warp": warp.field(nodes[-1] - nodes[0])}

@@ -9,9 +9,12 @@ import cv2
 import numpy as np
 
 from afa.batch.running import Outcome
+from afa.coding.measuring import measure_person
 from afa.corpora.phantom.plan import PhantomSettings, plan
 from afa.corpora.phantom.render import Take
 from afa.face.points import NAMES
+from afa.tracking.starting import start_on
+from afa.tracking.tracker import Tracker
 
 MOUTH = np.array(["lip" in name or "mouth" in name for name in NAMES])
 
@@ -48,6 +51,15 @@ def take(index, turn_degrees=5):
     """Pictures and truth. Take 0 drops the jaw and raises the brows; take 1 is another person's smile."""
     rendered = Take(plan(PhantomSettings(people=3, sequences=3, turn_degrees=turn_degrees))[index])
     return list(rendered), rendered.truth()
+
+
+def track_of(frames, marks=None, corrections=None):
+    return measure_person(frames, marks, corrections).whole.track
+
+
+def sightings_of(frames):
+    tracker = Tracker(start_on(frames[0]), alone=True)
+    return [tracker.advance(frame)[0] for frame in frames]
 
 
 def movement_error(found, true):

@@ -24,9 +24,9 @@ from afa.batch.recordings import (
     named_apart,
     with_intervals,
 )
-from afa.coding.coder import coding
+from afa.coding.coder import code_files
 from afa.coding.curves import Gatherer
-from afa.coding.events import EventRow, event_rows
+from afa.coding.events import Event, find_events
 from afa.coding.live import LiveCoder
 from afa.errors import InputError
 from afa.fingerprint import sha256_of
@@ -35,6 +35,8 @@ from afa.formats.intervals import read_intervals
 from afa.formats.unit_model import SHIPPED, weights_file
 from afa.media.pictures import is_picture
 from afa.units.scale import UNITS
+from afa.workers import one_thread
+lazy from afa.formats.marks import read_marks_of
 lazy from afa.report.timelines import plot_units
 
 PathLike = str | os.PathLike[str]
@@ -44,7 +46,7 @@ _SCALES = 10.0 ** np.array(list(COLUMNS.values()))
 _FRAME_TYPES: dict[str, Any] = {name: "Int64" for name, decimals in COLUMNS.items() if not decimals}
 _FRAME_TYPES |= {"frame": int, "success": int}
 _EVENT_TYPES: dict[str, Any] = {
-    name: int if kind is int else float for name, kind in EventRow.__annotations__.items()
+    name: int if kind is int else float for name, kind in Event.__annotations__.items()
 }
 _EVENT_TYPES |= {"side": object}
 _SUMMARY_TYPES: dict[str, Any] = {
@@ -95,7 +97,7 @@ class Coding:
 
 class _Tables(NamedTuple):
     blocks: list[FloatArray]
-    events: list[EventRow]
+    events: list[Event]
     summary: list[Row]
 
 
@@ -133,13 +135,15 @@ def code(
     for recording in recordings:
         gatherer = Gatherer()
         try:
-            with coding(recording.files, marks=marks_of(recording, marks), **options) as coder:
+            own = read_marks_of(path, recording.files) if (path := marks_of(recording, marks)) else None
+            coder = code_files(recording.files, marks=own, **options)
+            with one_thread():
                 blocks = list(gatherer.passing(coder.blocks()))
         except InputError as error:
             faults.append(str(error))
             continue
         fault, course = coder.measurements.fault, gatherer.course()
-        events = event_rows(course)
+        events = find_events(course)
         summary = summary_rows(
             recording.name, course, events, recording.intervals, complete=not fault, model=digest
         )

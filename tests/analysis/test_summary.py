@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from afa.analysis import summary as summarising
 from afa.batch.recordings import Recording
 from afa.coding.curves import Gatherer
-from afa.coding.events import event_rows, write_events_for_elan
+from afa.coding.events import find_events, write_events_for_elan
 from afa.formats.frame_table import COLUMNS
 from afa.formats.intervals import Interval
 from afa.report.recording import MOST_PICTURES, _shown
@@ -35,7 +35,7 @@ def course_of(times_s=None, block=4, **columns):
 def summary_of(course, *intervals):
     recording = Recording("a", [Path("a.mp4")], intervals)
     return summarising.summary_rows(
-        recording.name, course, event_rows(course), recording.intervals, complete=True, model="0" * 64
+        recording.name, course, find_events(course), recording.intervals, complete=True, model="0" * 64
     )
 
 
@@ -52,7 +52,7 @@ def two_smiles():
 
 
 def test_an_event_has_its_side_times_peak_and_speed(two_smiles):
-    first, second = (event for event in event_rows(two_smiles) if event.unit == 12)
+    first, second = (event for event in find_events(two_smiles) if event.unit == 12)
     assert first == (0, 12, "left", 0.1, 0.2, 0.4, 3, 15, 0.3, 2, 3, 4, 0.5, 3, 1)
     assert second == (0, 12, "both", 0.8, 0.9, 1.0, 4, 17.5, 0.2, 9, 10, 10, 4, 3, 0)
 
@@ -80,7 +80,7 @@ def test_a_label_pools_its_spans_and_counts_the_events_that_begin_in_them(two_sm
 
 def test_a_face_that_leaves_ends_its_event_and_is_not_counted_meanwhile():
     course = course_of(face_id=[0, _, 0, 1, 1], frame=[1, 2, 3, 3, 4], AU04_r=[2, _, 2, 0, 0])
-    assert [(event.onset_frame, event.offset_frame, event.speed) for event in event_rows(course)] == [
+    assert [(event.onset_frame, event.offset_frame, event.speed) for event in find_events(course)] == [
         (1, 1, None),
         (3, 3, None),
     ]
@@ -93,7 +93,7 @@ def test_a_face_that_leaves_ends_its_event_and_is_not_counted_meanwhile():
 
 def test_pictures_have_counts_and_means_but_no_times():
     course = course_of(times_s=_, AU12_r=[0, 3, 0])
-    (row,), (event,) = summary_of(course), event_rows(course)
+    (row,), (event,) = summary_of(course), find_events(course)
     assert (row["AU12_events"], row["AU12_mean"], row["measured_frames"]) == (1, 1, 3)
     assert {row["AU12_per_min"], row["measured_s"], event.onset, event.duration, event.speed} == {None}
 
@@ -123,7 +123,7 @@ def test_the_summary_is_that_of_pandas_at_any_frame_rate(frames, block):
 
 
 def test_pympi_reads_the_events_and_what_was_measured(two_smiles, tmp_path):
-    write_events_for_elan(tmp_path / "a.eaf", tmp_path / "a.mp4", two_smiles, event_rows(two_smiles))
+    write_events_for_elan(tmp_path / "a.eaf", tmp_path / "a.mp4", two_smiles, find_events(two_smiles))
     document = pympi.Eaf(tmp_path / "a.eaf")
     assert {tier: document.get_annotation_data_for_tier(tier) for tier in document.get_tier_names()} == {
         "coded": [(0, 500, "coded"), (700, 1000, "coded")],
@@ -139,6 +139,6 @@ def test_a_long_page_keeps_the_rare_unit_and_the_strongest_of_the_common():
     blinks = np.tile([0, 2.0], MOST_PICTURES + 50)
     blinks[-1] = 5
     course = course_of(block=512, AU45_r=blinks, AU09_r=np.arange(len(blinks)) == len(blinks) - 2)
-    shown, pictures = _shown(event_rows(course))
+    shown, pictures = _shown(find_events(course))
     assert len(pictures) == MOST_PICTURES
     assert [(event.unit, event.peak) for event in shown[-2:]] == [(9, 1), (45, 5)]

@@ -4,8 +4,8 @@ import pytest
 from typer.testing import CliRunner
 
 import afa
+from afa.batch import writer
 from afa.cli.main import app
-from afa.coding import coder as coding
 from takes import take, write_video
 
 
@@ -47,11 +47,11 @@ def place(tmp_path):
 @pytest.fixture
 def tracked(monkeypatch):
     """The names of the files that the first pass has been run on."""
-    names, measure = [], coding.measure
+    names, measure = [], writer.measure_recording
 
-    def noting(files, **options):
+    def noting(files, *options):
         names.append(files[0].name)
-        return measure(files, **options)
+        return measure(files, *options)
 
-    monkeypatch.setattr(coding, "measure", noting)
+    monkeypatch.setattr(writer, "measure_recording", noting)
     return names

@@ -12,7 +12,7 @@ import afa
 from afa.batch.recordings import Recording, find_recordings
 from afa.batch.running import run_batch
 from afa.coding import measuring
-from afa.coding.coder import coding
+from afa.coding.coder import code_files
 from afa.coding.resting import parse_moment
 from afa.errors import InputError
 from afa.face.points import NAMES
@@ -35,8 +35,8 @@ def test_every_frame_has_a_row_and_those_without_a_face_are_empty(table):
 def test_blocks_do_not_change_the_table(smile, table, monkeypatch):
     monkeypatch.setattr(measuring, "BLOCK_FRAMES", 4)
     monkeypatch.setattr(measuring, "PROBATION_FRAMES", 2)
-    with coding([smile]) as coder:
-        assert len(coder.measurements.blocks) > 3
+    coder = code_files([smile])
+    assert len(coder.measurements.blocks) > 3
     pd.testing.assert_frame_equal(afa.code(smile).frames, table, atol=0.011)
 
 

@@ -9,14 +9,14 @@ import PIL.Image
 import pytest
 
 from afa.coding import measuring, resting
-from afa.coding.coder import Coder, coding
+from afa.coding.coder import Coder, code_files
 from afa.coding.live import LiveCoder
 from afa.coding.resting import Moment
 from afa.corpora.phantom.plan import PhantomSettings, action_of, plan
 from afa.corpora.phantom.render import Take
 from afa.errors import InputError
 from afa.formats.frame_table import COLUMNS
-from afa.formats.marks import Marks, write_marks
+from afa.formats.marks import Marks
 from afa.formats.tracks import load_measurements, save_measurements
 from takes import with_hand, write_video
 
@@ -42,8 +42,8 @@ def table_of(coder):
 
 
 def coded(path, **options):
-    with coding([path], **options) as coder:
-        return table_of(coder), " ".join(coder.notes)
+    coder = code_files([path], **options)
+    return table_of(coder), " ".join(coder.notes)
 
 
 def units_on(row):
@@ -137,8 +137,7 @@ def test_a_neutral_file_without_a_face_is_refused_by_name(video, tmp_path):
 
 
 def test_marks_name_the_resting_frame_unless_neutral_does(video, tmp_path):
-    path, marks = video(pictures()), tmp_path / "marks.json"
-    write_marks(marks, Marks(take().truth()["points"][0], resting_frame=3))
+    path, marks = video(pictures()), Marks(take().truth()["points"][0], resting_frame=3)
     assert coded(path, marks=marks)[0].neutral_frame[1] == 3
     table, _ = coded(path, marks=marks, neutral=Moment(16))
     assert table.neutral_frame[1] == 16
@@ -155,9 +154,9 @@ def test_a_covered_mouth_has_empty_units_and_the_brows_go_on(video):
 def test_blocks_of_stored_measurements_give_one_table_and_a_closure_crosses_them(video, tmp_path):
     closing = pictures(((43, 1, 1),))
     path = video(closing[:4] + closing[-3:] + closing[:4] * 3 + closing[-4:] * 5 + closing[:4] * 4)
-    with coding([path]) as coder:
-        whole = table_of(coder)
-        save_measurements(tmp_path / "tracks.npz", coder.measurements)
+    coder = code_files([path])
+    whole = table_of(coder)
+    save_measurements(tmp_path / "tracks.npz", coder.measurements)
     path.unlink()
     stored = load_measurements(tmp_path / "tracks.npz")
     cut = replace(stored, blocks=np.split(np.concatenate(stored.blocks), [6, 30]))
@@ -178,3 +177,11 @@ def test_frames_fed_one_at_a_time_are_graded_against_the_resting_picture():
         live.code(pictures()[0] / 255)
     with pytest.raises(InputError, match="resting picture: no face"):
         LiveCoder(0 * pictures()[0])
+
+
+def test_live_does_not_code_a_stranger_as_the_first_person():
+    live, blank = LiveCoder(pictures()[0]), 0 * pictures()[0]
+    frames = [*pictures()[:3], blank, *pictures(SMILE, 1)[10:], blank, *pictures()[:10]]
+    seen = [live.code(picture, at / 25)[list(COLUMNS).index("success")] for at, picture in enumerate(frames)]
+    assert seen[:11] == [1] * 3 + [0] * 8
+    assert seen[-1] == 1

@@ -71,10 +71,10 @@ def test_a_model_does_not_depend_on_today_s_list_of_units(released, tmp_path, mo
     features = np.random.default_rng(0).normal(0, 2, (20, FEATURE_COUNT)).astype(np.float32)
     model, provenance = load_model(released / "model")
     save_model(tmp_path / "again", model, provenance)
-    before, lower = model.grade(features), networks.REGIONS["lower"]
+    before, lower = model.grade_movement(features), networks.REGIONS["lower"]
     monkeypatch.setitem(networks.REGIONS, "lower", lower._replace(units=(16, *lower.units)))
     for folder in (tmp_path / "again", released / "model"):
-        assert np.array_equal(load_model(folder)[0].grade(features), before, equal_nan=True)
+        assert np.array_equal(load_model(folder)[0].grade_movement(features), before, equal_nan=True)
 
 
 def test_a_model_with_a_unit_from_a_later_release_is_refused_by_name(released, tmp_path):

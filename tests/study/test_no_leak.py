@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from afa.coding.measuring import measure_person
 from afa.facs.notation import units_of
 from afa.media.frames import read_frames
 from afa.papers.measuring import measure_sequence
@@ -12,7 +13,6 @@ from afa.study.methods import METHODS
 from afa.study.region import RegionAnalysis
 from afa.study.scores import Scoring
 from afa.study.settings import load_settings
-from afa.study.tracked import measure_from_rest
 from afa.units.scale import column
 from studies import SMALL, read_rows
 
@@ -29,7 +29,7 @@ def measured(small_corpus):
         outputs[name, "track_points"] = measure_sequence(
             iter(frames), [marks], SETTINGS.alignment, SETTINGS.tracker, 0.5
         )
-        outputs[name, "track_face"] = measure_from_rest(frames)
+        outputs[name, "track_face"] = measure_person(frames)
         label = MOUTH.label(units_of(row["facs"]), rule="tolerant").label
         rest = {"label": label, "traits": {}, "coded_units": None, "first_frame": 1}
         cases.append(
@@ -39,9 +39,9 @@ def measured(small_corpus):
 
 
 def analyse(outputs, cases, classes=tuple(MOUTH.classes)):
-    return RegionAnalysis("mouth", list(classes), SETTINGS.analysis, cases, None, outputs.get).run(
-        list(METHODS)
-    )
+    return RegionAnalysis(
+        "mouth", list(classes), SETTINGS.analysis, cases, None, lambda _, key: outputs[key]
+    ).run(list(METHODS))
 
 
 def test_spoiling_one_test_person_moves_no_other_prediction_of_their_fold(measured):
@@ -96,9 +96,12 @@ def test_the_unit_model_learns_from_ungraded_codes_and_never_grades_a_person_it_
             self.model, self.seen = fit(trained, least), {display.subject for display in trained}
             self.units = self.model.units
 
-        def grade(self, features):
-            graded.append(next(d.subject for d in displays if d.features is features) in self.seen)
-            return self.model.grade(features)
+        def grade(self, face, baseline):
+            graded.append(
+                next(d.subject for d in displays if d.tracks.references[0] is face.track.reference)
+                in self.seen
+            )
+            return self.model.grade(face, baseline)
 
     monkeypatch.setattr(intensity, "fit", Spy)
     result, timings, _ = intensity.study_units(displays, displays[:6], folds=3, scoring=Scoring(0, 50, 5))

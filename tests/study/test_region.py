@@ -31,7 +31,9 @@ def analyse(*, shuffled=False, people=100, spoil=lambda tracks, cases: None):
         }
         cases.append(case | {"measured": {"track_points": f"{at}"}})
     spoil(tracks, cases)
-    found = RegionAnalysis("brow", CLASSES, SETTINGS.analysis, cases, None, tracks.get).run(["points_dfa"])
+    found = RegionAnalysis("brow", CLASSES, SETTINGS.analysis, cases, None, lambda _, at: tracks[at]).run(
+        ["points_dfa"]
+    )
     return found["methods"]["points_dfa"], found["excluded"]
 
 

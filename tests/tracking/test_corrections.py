@@ -8,9 +8,9 @@ from afa.face import networks
 from afa.face.points import NAMES, indices
 from afa.media.frames import read_frames
 from afa.tracking import mesh_check
-from afa.tracking.sequence import begin, track_sequence
+from afa.tracking.starting import start_on
 from afa.tracking.tracker import Tracker
-from takes import MOUTH, shown, take, with_hand
+from takes import MOUTH, shown, take, track_of, with_hand
 
 BLANK = np.full((490, 640, 3), 128, np.uint8)
 
@@ -23,7 +23,7 @@ def only(points, which):
 
 def in_scene(frames, marks, corrections=None):
     """The marked face's points on each frame, and every id that was seen."""
-    scene = Tracker(begin(frames[0], marks), corrections=corrections)
+    scene = Tracker(start_on(frames[0], marks), corrections=corrections)
     seen = [scene.advance(frame) for frame in frames]
     nowhere = np.full((len(NAMES), 2), np.nan)
     points = [scene.references[0].points(faces[0].nodes) if 0 in faces else nowhere for faces in seen]
@@ -31,7 +31,7 @@ def in_scene(frames, marks, corrections=None):
 
 
 def in_sequence(frames, marks, corrections=None):
-    return track_sequence(frames, marks, corrections=corrections).points, {0}
+    return track_of(frames, marks, corrections=corrections).points, {0}
 
 
 @pytest.fixture
@@ -110,7 +110,7 @@ def test_a_marked_face_that_no_detector_finds_is_tracked_and_resumed(no_detector
 
 def test_real_eyes_that_are_corrected_in_a_blink_open_again(shared_data):
     frames = list(read_frames([shared_data / "clips/grid/bbaf2n.mpg"]))
-    marks, lids = track_sequence(frames[:1]).points[0], indices("upper_lid_inner", "upper_lid_outer")
+    marks, lids = track_of(frames[:1]).points[0], indices("upper_lid_inner", "upper_lid_outer")
     plain, _ = in_sequence(frames, marks)
     points, _ = in_sequence(frames, marks, {43: only(plain[42] + (0, 1), lids)})
     assert np.median(np.abs(points - plain)[52:64, lids, 1]) < 1.5  # the eye is 6 px high

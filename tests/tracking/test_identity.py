@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from afa.tracking.sequence import begin
+from afa.tracking.starting import start_on
 from afa.tracking.tracker import Tracker
 from takes import MOUTH, shown, take, with_hand
 
@@ -12,7 +12,7 @@ BLANK = np.full((490, 640, 3), 128, np.uint8)
 
 
 def sightings_in(pictures, marks=None):
-    scene = Tracker(None if marks is None else begin(shown(pictures)[0], marks))
+    scene = Tracker(None if marks is None else start_on(shown(pictures)[0], marks))
     return [scene.advance(frame) for frame in shown(pictures)], scene
 
 

@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from afa.coding.curves import Gatherer
+from afa.coding.events import Event, find_events
 from afa.coding.resting import Moment, parse_moment
 from afa.errors import InputError
 from afa.formats.frame_table import COLUMNS, enter_grades
-from afa.units.events import find_events
 from afa.units.postprocessing import REACH_S, postprocess
 from afa.units.scale import UNITS, column
 
@@ -89,8 +90,14 @@ def test_presence_follows_the_written_intensity_and_the_plain_column_has_the_str
 
 
 def test_an_event_has_the_timing_of_its_curve():
-    (event,) = find_events(np.array([0, 0.5, 1, 2, 3.8, 4, 2, 0.5]), np.arange(8) / 10)
-    assert event == pytest.approx((2, 4, 6, 4, 11))
+    table = np.zeros((8, len(COLUMNS)))
+    named = dict(zip(COLUMNS, table.T, strict=True))
+    named["frame"][:], named["timestamp"][:], named["success"][:] = range(1, 9), np.arange(8) / 10, 1
+    named["AU04_r"][:] = 0, 0.5, 1, 2, 3.8, 4, 2, 0.5
+    (gatherer := Gatherer()).add(table)
+    assert find_events(gatherer.course()) == [
+        Event(0, 4, None, 0.2, 0.4, 0.7, 4, 11, 0.5, 3, 5, 7, None, None, 1)
+    ]
 
 
 def test_a_whole_number_is_a_frame_and_anything_else_a_time():

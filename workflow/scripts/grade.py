@@ -8,7 +8,7 @@ from afa.formats.documents import json_text, write_bundle
 from afa.formats.unit_model import Provenance, save_model
 from afa.study.intensity import Display, display_of, study_units
 from afa.study.jobs import Job, Study
-from afa.study.measured import load_measured
+from afa.study.loading import load_tracks
 from afa.study.scores import Scoring
 
 
@@ -18,12 +18,12 @@ def run(job: Job, study: Study) -> None:
     def displays(role: str) -> list[Display]:
         kept = []
         for row in spec[role]:
-            if isinstance(followed := load_measured(study.folder / row["measured"]), str):
-                where = {"corpus": role, "region": "units", "method": "unit model", "cause": followed}
+            if isinstance(tracks := load_tracks(study.folder / row["measured"]), str):
+                where = {"corpus": role, "region": "units", "method": "unit model", "cause": tracks}
                 excluded.append(where | {key: row[key] for key in ("sequence", "subject", "facs")})
             else:
                 truth = job.places.get(f"{role} {row['sequence']}")
-                kept.append(display_of(row, followed, truth and study.folder / truth))
+                kept.append(display_of(row, tracks, truth and study.folder / truth))
         return kept
 
     corpus, test_on = displays("corpus"), displays("test_on") if "test_on" in spec else None

@@ -7,7 +7,7 @@ import numpy as np
 
 from afa.arrays import BoolArray, FloatArray, IntArray
 from afa.coding.curves import Course, Curves, channel
-from afa.coding.events import EventRow, cell
+from afa.coding.events import Event, cell
 from afa.formats.intervals import Interval
 from afa.units.scale import SIDED, TRACE, UNITS
 
@@ -29,7 +29,7 @@ _CHUNK = 2048  # rows in floating point at a time
 def summary_rows(
     name: str,
     course: Course,
-    events: Sequence[EventRow],
+    events: Sequence[Event],
     intervals: Sequence[Interval],
     *,
     complete: bool,
@@ -41,7 +41,7 @@ def summary_rows(
     return [known | row for row in _rows(course, events, intervals)]
 
 
-def _rows(course: Course, events: Sequence[EventRow], intervals: Sequence[Interval]) -> Iterator[Row]:
+def _rows(course: Course, events: Sequence[Event], intervals: Sequence[Interval]) -> Iterator[Row]:
     by_label: dict[str, list[Interval]] = {}
     for interval in intervals:
         by_label.setdefault(interval.label, []).append(interval)
@@ -70,7 +70,7 @@ def _parts(
             yield label, chosen
 
 
-def _onsets(curves: Curves, events: Sequence[EventRow]) -> IntArray:
+def _onsets(curves: Curves, events: Sequence[Event]) -> IntArray:
     """Each event's first frame, from 0, and its unit's place. A Duchenne smile is there a second time."""
     onsets = [(event.onset_frame - 1, channel(event.unit)) for event in events]
     if smiles := [event for event in events if event.unit == 12]:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from afa.batch.recordings import Recording
-from afa.coding.resting import Moment, neutral_face, parse_moment
+from afa.coding.neutral import resting_picture
+from afa.coding.resting import Moment, parse_moment
 from afa.errors import InputError
 from afa.workers import one_thread
 
@@ -33,4 +34,4 @@ def check_options(recordings: Sequence[Recording], neutral: Moment | Path | None
         )
     if isinstance(neutral, Path):
         with one_thread():
-            neutral_face(neutral)
+            resting_picture(neutral)

@@ -14,9 +14,10 @@ from afa.batch.cache import OutputCache
 from afa.batch.folder import own_summary
 from afa.batch.recordings import OVERLAY_SUFFIX, Recording, marks_of
 from afa.batch.running import Outcome
-from afa.coding.coder import Coder, coding
+from afa.coding.coder import Coder, code_files
 from afa.coding.curves import Gatherer
-from afa.coding.events import EventRow, event_rows, write_events_for_elan
+from afa.coding.events import Event, find_events, write_events_for_elan
+from afa.coding.measuring import measure_recording
 from afa.coding.resting import Moment
 from afa.errors import InputError
 from afa.fingerprint import code_digest, digest, sha256_of, stamp_of
@@ -29,7 +30,7 @@ from afa.media.frames import Frame, read_frames
 from afa.media.pictures import is_picture
 from afa.workers import Progress, one_thread
 lazy from afa.formats.marks import (
-    read_marks,
+    read_marks_of,
     saved_marks,  # pydantic is slow to import
 )
 lazy from afa.media.seeking import chosen_frames
@@ -190,22 +191,19 @@ class OutputWriter:
     @contextmanager
     def _coder(self, recording: Recording, cache: OutputCache, progress: Progress) -> Iterator[Coder]:
         """From the stored tracks if they are current, and else from the video."""
-        tracks, marks, neutral = _names(recording).tracks, self._marks(recording), self.neutral
-        if marks and not neutral:
-            neutral = Moment(frame) if (frame := read_marks(marks).resting_frame) else None
-        coder_of = partial(Coder.of, neutral=neutral, model=self.model, face=self.face)
+        tracks, files, marks_file = _names(recording).tracks, recording.files, self._marks(recording)
+        marks = read_marks_of(marks_file, files) if marks_file else None
+        code = partial(code_files, files, neutral=self.neutral, marks=marks, model=self.model, face=self.face)
         if tracks not in cache.due:
-            with open_measurements(self.out / tracks, str(recording.files[0])) as measurements:
-                yield coder_of(measurements)
+            with open_measurements(self.out / tracks, str(files[0])) as measurements:
+                yield code(measurements=measurements)
             return
         # The tracks are stored before a face or a frame is looked for, so a wrong number costs no tracking.
-        file = neutral if isinstance(neutral, Path) else None
-        with coding(recording.files, neutral=file, marks=marks, model=self.model, progress=progress) as coder:
-            with cache.writing(tracks) as path:
-                save_measurements(path, coder.measurements)
-            cache.save()
-            is_final = self.face is None and not isinstance(self.neutral, Moment)
-            yield coder if is_final else coder_of(coder.measurements)
+        measurements = measure_recording(files, marks, progress)
+        with cache.writing(tracks) as path:
+            save_measurements(path, measurements)
+        cache.save()
+        yield code(measurements=measurements)
 
     def _write(self, recording: Recording, cache: OutputCache, coder: Coder, progress: Progress) -> None:
         names, record, due = _names(recording), cache.record, cache.due
@@ -224,7 +222,7 @@ class OutputWriter:
         for _ in blocks:
             pass
         course = gatherer.course()
-        events, record.doubt = event_rows(course), course.doubt()
+        events, record.doubt = find_events(course), course.doubt()
         model = record.settings["model"]["sha256"]
         summary = summary_rows(
             recording.name, course, events, recording.intervals, complete=not record.fault, model=model
@@ -232,7 +230,7 @@ class OutputWriter:
 
         if names.events in due:
             with cache.writing(names.events) as path:
-                write_table(path, EventRow._fields, (event._asdict() for event in events))
+                write_table(path, Event._fields, (event._asdict() for event in events))
         if names.summary in due:
             with cache.writing(names.summary) as path:
                 write_table(path, SUMMARY_COLUMNS, summary)

@@ -1,7 +1,6 @@
 """The second pass over a recording: refer its measurements to the resting face, without the video."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -10,19 +9,21 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from afa.arrays import FloatArray
-from afa.coding.measuring import measure
-from afa.coding.resting import Moment, RestingFace, choose_rests
+from afa.coding.curves import Course, Gatherer
+from afa.coding.measuring import measure_recording
+from afa.coding.neutral import measure_neutral
+from afa.coding.resting import Moment, Neutral, choose_rests
 from afa.errors import InputError
 from afa.formats.frame_table import COLUMNS, MOVEMENTS, PLACES, POSE, columns_from, enter_grades
 from afa.formats.tracks import NO_FACE, Measurements, Rows
 from afa.formats.unit_model import SHIPPED, Provenance, load_model
 from afa.tracking.track import overall_confidence
+from afa.units.baseline import Baseline
 from afa.units.model import UnitModel
-from afa.units.movement import describe
 from afa.units.postprocessing import postprocess
 from afa.units.scale import SIDES, UNITS
 from afa.workers import Progress, one_thread
-lazy from afa.formats.marks import check_source, read_marks  # pydantic is slow to import
+lazy from afa.formats.marks import Marks  # pydantic is slow to import
 
 
 class Graded(NamedTuple):
@@ -38,7 +39,7 @@ class Coder:
     """Turns a recording's measurements into the rows of its per-frame table."""
 
     measurements: Measurements
-    rests: dict[int, RestingFace]  # by face id; a face without one has no units and no movement
+    rests: dict[int, Baseline]  # by face id; a face without one has no units and no movement
     model: UnitModel
     provenance: Provenance
     face: int | None = None  # the only one to report
@@ -49,16 +50,15 @@ class Coder:
         cls,
         measurements: Measurements,
         *,
-        neutral: Moment | Path | None = None,
+        neutral: Moment | Neutral | None = None,
         model: Path | None = None,
         face: int | None = None,
     ) -> Self:
-        """From measurements alone, fresh or stored. The options are those of `coding`."""
+        """From measurements alone, fresh or stored. The options are those of `code_files`."""
         if face is not None and face not in measurements.references:
             ids = ", ".join(map(str, measurements.references)) or "none"
             raise InputError(f"{measurements.source}: there is no face {face}; the faces found are: {ids}")
-        with one_thread():
-            rests, notes = choose_rests(measurements, neutral, face)
+        rests, notes = choose_rests(measurements, neutral, face)
         if not measurements.references:
             notes.append(f"{measurements.source}: no face was found, so its rows are empty")
         return cls(measurements, rests, *load_model(model or SHIPPED), face, tuple(notes))
@@ -72,6 +72,13 @@ class Coder:
                 yield postprocessed(current, [block for block in (before, current, after) if block])
             before, current = current, after
 
+    def course(self) -> Course:
+        """The units alone, for those who need no table."""
+        gatherer = Gatherer()
+        for block in self.blocks():
+            gatherer.add(block)
+        return gatherer.course()
+
     def graded(self, rows: Rows) -> Graded:
         rows = self._chosen(rows)
         table = np.full((len(rows), len(COLUMNS)), np.nan)
@@ -84,14 +91,14 @@ class Coder:
         table[:, columns_from("frame", 5)] = np.column_stack(
             [rows["frame"], face_ids, rows["time_s"], confidence, seen]
         )
-        for face, track, looks in self.measurements.faces_in(rows):
-            own = rows["face"] == face
+        for face, evidence in self.measurements.faces_in(rows).items():
+            own, track = rows["face"] == face, evidence.track
             table[own, POSE] = track.pose
             table[own, PLACES] = track.points.reshape(own.sum(), -1)
             if rest := self.rests.get(face):
                 table[own, MOVEMENTS] = track.point_movement(rest).reshape(own.sum(), -1)
                 table[own, columns_from("neutral_frame")] = np.nan if rest.source else rest.frame
-                grades[own] = self.model.grade(describe(track, looks) - rest.description)
+                grades[own] = self.model.grade(evidence, rest)
         return Graded(rows, table, grades)
 
     def _chosen(self, rows: Rows) -> Rows:
@@ -122,33 +129,25 @@ def postprocessed(block: Graded, around: Sequence[Graded]) -> FloatArray:
     return block.table
 
 
-@contextmanager
-def coding(
+def code_files(
     files: Sequence[Path],
     *,
     neutral: Moment | Path | None = None,
-    marks: Path | None = None,
+    marks: Marks | None = None,
     model: Path | None = None,
     face: int | None = None,
+    measurements: Measurements | None = None,
     progress: Progress | None = None,
-) -> Iterator[Coder]:
-    """Measure a recording and choose its resting faces. The coder works until the block ends.
+) -> Coder:
+    """Both passes over a recording, or only the second if its `measurements` are at hand.
 
     `neutral` is a moment of the recording, or another picture or clip of the person; it overrides the
     resting frame of `marks`. `model` is a study's unit model, and `face` the id of the only face to report.
     """
     load_model(model or SHIPPED)  # a wrong path should not cost the whole first pass
-    points, marked_frame, corrections = None, 1, None
-    if marks is not None:
-        marked = read_marks(marks)
-        check_source(marks, marked, files)
-        points, marked_frame, corrections = marked.points, marked.frame, marked.corrections
-        if neutral is None and marked.resting_frame:
-            neutral = Moment(marked.resting_frame)
-    with (
-        one_thread(),
-        measure(
-            files, marks=points, marked_frame=marked_frame, corrections=corrections, progress=progress
-        ) as measured,
-    ):
-        yield Coder.of(measured, neutral=neutral, model=model, face=face)
+    if neutral is None and marks and marks.resting_frame:
+        neutral = Moment(marks.resting_frame)
+    with one_thread():
+        measurements = measurements or measure_recording(files, marks, progress)
+        given = measure_neutral(neutral, measurements, files, face) if isinstance(neutral, Path) else neutral
+        return Coder.of(measurements, neutral=given, model=model, face=face)

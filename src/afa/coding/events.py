@@ -1,4 +1,4 @@
-"""A recording's events: the rows of STEM.events.csv, and of its ELAN file."""
+"""A recording's events: the one table behind STEM.events.csv, the summary, the pages and the study."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -11,12 +11,11 @@ from afa.arrays import FloatArray
 from afa.coding.curves import Course, Curves, channel
 from afa.facs.notation import Action
 from afa.statistics.runs import runs
-from afa.units.events import Event, find_events
 from afa.units.scale import SIDED, SIDES, TRACE
 lazy from afa.formats.elan import ElanEvent, write_elan  # only this output needs XML
 
 
-class EventRow(NamedTuple):
+class Event(NamedTuple):
     """Times are seconds, and None is what was not measured."""
 
     face_id: int
@@ -26,7 +25,7 @@ class EventRow(NamedTuple):
     apex: float | None
     offset: float | None  # the end of its last frame
     peak: float
-    speed: float | None
+    speed: float | None  # grades per second, from the frame before the onset to the apex
     duration: float | None
     onset_frame: int
     apex_frame: int
@@ -41,7 +40,7 @@ def cell(value: float | np.floating, decimals: int = 4) -> float | None:
     return round(float(value), decimals) + 0.0 if math.isfinite(value) else None
 
 
-def event_rows(course: Course) -> list[EventRow]:
+def find_events(course: Course) -> list[Event]:
     rows = [
         row
         for face, curves in course.faces.items()
@@ -52,34 +51,35 @@ def event_rows(course: Course) -> list[EventRow]:
     return sorted(rows, key=lambda row: (row.face_id, row.onset_frame, row.unit))
 
 
-def _of_unit(face: int, unit: int, curves: Curves, times_s: FloatArray) -> Iterator[EventRow]:
+def _of_unit(face: int, unit: int, curves: Curves, times_s: FloatArray) -> Iterator[Event]:
+    """Each run of frames on which the unit is present. A frame that was not measured ends it."""
     curve = curves.curve(unit)
     sides = [curves.curve(unit, side) for side in SIDES if unit in SIDED]
     measured = np.pad(np.isfinite(curve), 1)
-    for event in find_events(curve, times_s):
-        right, left = [_peak(side, event) for side in sides] or [None, None]
-        onset_s, apex_s, offset_s = times_s[[event.onset, event.apex, event.offset + 1]].tolist()
-        yield EventRow(
+    for start, stop in runs(curve >= TRACE).tolist():
+        peak = float(curve[start:stop].max())
+        # The first frame within a tenth of the peak, since the highest frame of a plateau is chance.
+        apex = start + int(np.argmax(curve[start:stop] >= 0.9 * peak))
+        rise_s = times_s[apex] - times_s[start - 1] if start else np.nan
+        right, left = [cell(np.fmax.reduce(side[start:stop])) for side in sides] or [None, None]
+        onset_s, apex_s, offset_s = times_s[[start, apex, stop]].tolist()
+        yield Event(
             face,
             unit,
             _side(right, left),
             cell(onset_s),
             cell(apex_s),
             cell(offset_s),
-            event.peak,
-            cell(event.speed, 2),
+            peak,
+            cell((curve[apex] - curve[start - 1]) / rise_s if rise_s > 0 else np.nan, 2),
             cell(offset_s - onset_s),
-            event.onset + 1,
-            event.apex + 1,
-            event.offset + 1,
+            start + 1,
+            apex + 1,
+            stop,
             right,
             left,
-            int(measured[event.onset] and measured[event.offset + 2]),
+            int(measured[start] and measured[stop + 1]),
         )
-
-
-def _peak(curve: FloatArray, event: Event) -> float | None:
-    return cell(np.fmax.reduce(curve[event.onset : event.offset + 1]))
 
 
 def _side(right: float | None, left: float | None) -> str | None:
@@ -88,11 +88,11 @@ def _side(right: float | None, left: float | None) -> str | None:
     return "both" if min(right, left) >= TRACE else "right" if right > left else "left"
 
 
-def write_events_for_elan(path: Path, video: Path, course: Course, events: Sequence[EventRow]) -> None:
+def write_events_for_elan(path: Path, video: Path, course: Course, events: Sequence[Event]) -> None:
     """A frame is marked as coded if every unit that has a tier was measured on it."""
     times_s = np.nan_to_num(course.times_s)  # a video of one frame has no known end
 
-    def annotation(row: EventRow) -> ElanEvent:
+    def annotation(row: Event) -> ElanEvent:
         action = Action(row.unit, {"left": "L", "right": "R"}.get(row.side or "", ""), int(row.peak))
         start_s, end_s = times_s[[row.onset_frame - 1, row.offset_frame]].tolist()
         return ElanEvent(action, start_s, end_s, row.face_id)

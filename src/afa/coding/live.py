@@ -9,14 +9,14 @@ import numpy as np
 
 from afa.arrays import FloatArray, Image
 from afa.coding.coder import Coder, Graded, postprocessed
-from afa.coding.measuring import measured, rows_of
-from afa.coding.resting import resting_face
+from afa.coding.measuring import FirstPass, measure_person, rows_of
+from afa.coding.neutral import RestingPicture
 from afa.errors import InputError
-from afa.formats.tracks import Measurements, Rows
+from afa.formats.tracks import Measurements
 from afa.formats.unit_model import SHIPPED, load_model
-from afa.media.frames import Frame
 from afa.media.pictures import ArrayFrame, read_picture
-from afa.tracking.sequence import follow_sequence
+from afa.tracking.tracker import Tracker
+from afa.units.baseline import baseline_at
 from afa.units.postprocessing import REACH_S
 from afa.workers import one_thread
 
@@ -39,39 +39,36 @@ class _Given(ArrayFrame):
 
 
 class LiveCoder:
-    """Follows the largest face of the resting picture. Pictures are uint8 arrays, grey or RGB.
+    """Codes the person who is seen first, and nobody else. Pictures are uint8 arrays, grey or RGB.
 
     It cannot see ahead, so a long closure starts as a blink, and a stretched mouth may start as a jaw drop.
     """
 
     def __init__(self, resting: Image | Path, *, model: Path | None = None) -> None:
         source = resting if isinstance(resting, Path) else Path("the resting picture")
-        picture = read_picture(resting) if isinstance(resting, Path) else resting
-        self._waiting = deque[Frame]([_Given(picture, 0)])
-        self._followed = follow_sequence(iter(self._waiting.popleft, None))
-        self._recent = deque[Graded](maxlen=_MOST_REMEMBERED)
-        self._number = 0
+        frame = _Given(read_picture(resting) if isinstance(resting, Path) else resting, 1)
         try:
-            rows = self._measure()
+            self._resting = RestingPicture(source, measure_person([frame]), lambda _: frame)
         except InputError as error:
             raise InputError(f"{source}: {error}") from None
-        measurements = Measurements(str(source), {0: self._reference}, [rows])
-        rests = {
-            id_: resting_face(track, looks, 0, source) for id_, track, looks in measurements.faces_in(rows)
-        }
-        self._coder = Coder(measurements, rests, *load_model(model or SHIPPED))
+        self._first_pass = FirstPass(Tracker())
+        self._measurements = Measurements("the frames", self._first_pass.tracker.references, [])
+        self._coder = Coder(self._measurements, {}, *load_model(model or SHIPPED), face=0)
+        self._recent = deque[Graded](maxlen=_MOST_REMEMBERED)
+        self._number = 0
 
     def code(self, picture: Image, time_s: float = math.nan) -> FloatArray:
         """The next frame's row of the per-frame table. Without times, every closure of the eyes is 43."""
-        self._waiting.append(_Given(picture, self._number + 1, time_s))
+        frame = _Given(picture, self._number + 1, time_s)
         self._number += 1
         with one_thread():
-            self._recent.append(self._coder.graded(self._measure()))
+            rows, rests = rows_of([self._first_pass.measure(frame)]), self._coder.rests
+            if 0 in self._first_pass.tracker.retracted:
+                rests.clear()
+            if not rests and len(own := rows[rows["face"] == 0]):
+                neutral = self._resting.as_neutral(self._measurements, own, frame)
+                rests[0] = baseline_at(self._measurements.evidence(0, neutral.row), source=neutral.source)
+            self._recent.append(self._coder.graded(rows))
         while time_s - self._recent[0].rows["time_s"][0] > REACH_S:
             self._recent.popleft()
         return postprocessed(self._recent[-1], self._recent)[0]
-
-    def _measure(self) -> Rows:
-        frame, tracker = next(self._followed)
-        self._reference, seen = tracker.reference, tracker.sighting
-        return rows_of([measured(frame, {0: seen} if seen and seen.confidence.any() else {})])

@@ -1,98 +1,160 @@
-"""The first pass over a recording: decode it once, and follow every face."""
+"""The first pass: track every face, a frame at a time, and keep its measurements.
+
+The command, the study, the review page and live frames all go through `FirstPass`.
+"""
 
 import tempfile
-from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+import weakref
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from afa.arrays import FloatArray
+from afa.errors import InputError
 from afa.formats.tracks import NO_FACE, ROW, Measurements, Rows
 from afa.media.frames import Frame, read_frames
 from afa.media.video import TruncatedError
-from afa.tracking.face_tracker import Sighting
-from afa.tracking.sequence import begin
+from afa.tracking.face_tracker import FaceTracker, Sighting
+from afa.tracking.starting import start_on
 from afa.tracking.tracker import PROBATION_FRAMES, Tracker
-from afa.units.appearance import appearance_of
+from afa.units.evidence import CHANNELS, Reader
 from afa.workers import Progress
+lazy from afa.formats.marks import Marks
 
 BLOCK_FRAMES = 512
+_NOBODY = {NO_FACE: (0, np.nan, *[np.nan] * len(CHANNELS))}
 
-# A frame's number and time, and each face's measurements.
-_Seen = tuple[int, float, dict[int, tuple[FloatArray, FloatArray, FloatArray]]]
+
+class Measured(NamedTuple):
+    """One frame."""
+
+    number: int
+    time_s: float
+    faces: dict[int, tuple[Any, ...]]  # by id: the confidence, the nodes and each channel
+
+
+def rows_of(frames: Iterable[Measured]) -> Rows:
+    rows = [
+        (number, face, time_s, *values)
+        for number, time_s, faces in frames
+        for face, values in sorted((faces or _NOBODY).items())
+    ]
+    return np.array(rows, ROW)
+
+
+def row_of(tracker: FaceTracker) -> Rows:
+    """A face as its tracker last saw it, by itself."""
+    seen = tracker.sighting
+    faces = {0: _values(seen, _new_readers())} if seen else {}
+    return rows_of([Measured(1, np.nan, faces)])
+
+
+def _new_readers() -> list[Reader]:
+    return [channel.reader() for channel in CHANNELS.values()]
+
+
+def _values(seen: Sighting, readers: list[Reader]) -> tuple[FloatArray, ...]:
+    return seen.confidence, seen.nodes, *(read(seen) for read in readers)
+
+
+class FirstPass:
+    def __init__(self, tracker: Tracker) -> None:
+        self.tracker = tracker
+        self._readers = defaultdict[int, list[Reader]](_new_readers)
+
+    def measure(self, frame: Frame) -> Measured:
+        sightings = self.tracker.advance(frame)
+        for face in self.tracker.retracted:
+            self._readers.pop(face, None)
+        faces = {face: _values(seen, self._readers[face]) for face, seen in sightings.items()}
+        return Measured(frame.number, frame.time_s, faces)
+
+    def blocks(self, frames: Iterable[Frame]) -> Iterator[Rows]:
+        """The rows of all frames. If these break off, the good ones come first."""
+        waiting = deque[Measured]()  # a newcomer's rows may yet be retracted
+        try:
+            for frame in frames:
+                measured = self.measure(frame)
+                for face in self.tracker.retracted:
+                    for earlier in waiting:
+                        earlier.faces.pop(face, None)
+                if len(waiting) == BLOCK_FRAMES + PROBATION_FRAMES:
+                    yield rows_of(waiting.popleft() for _ in range(BLOCK_FRAMES))
+                waiting.append(measured)
+        except TruncatedError:
+            yield rows_of(waiting)
+            raise
+        yield rows_of(waiting)
+
+
+def measure_recording(
+    files: Sequence[Path], marks: Marks | None = None, progress: Progress | None = None
+) -> Measurements:
+    """Of a video or a series of pictures. One that breaks off gives its good frames, and names its fault."""
+    tracker = Tracker()
+    if marks:
+        with closing(read_frames(files, marks.frame)) as frames:
+            tracker = Tracker(start_on(next(frames), marks.points), corrections=marks.corrections)
+
+    def reported() -> Iterator[Frame]:
+        for frame in read_frames(files):
+            yield frame
+            if progress:
+                progress(frame.progress)
+
+    spool, blocks, fault = _Spool(), list[ArrayLike](), ""
+    try:
+        for rows in FirstPass(tracker).blocks(reported()):
+            blocks.append(spool.keep(rows) if blocks else rows)
+    except TruncatedError as error:
+        fault = str(error)
+    return Measurements(str(files[0]), tracker.references, blocks, fault)
+
+
+def measure_person(
+    frames: Iterable[Frame],
+    marks: FloatArray | None = None,
+    corrections: Mapping[int, FloatArray] | None = None,
+) -> Measurements:
+    """Of frames that show one person and nobody else, numbered anew from 1. `marks` belong to the first.
+
+    Frames may lie far apart, as a neutral and a smiling photograph do.
+    """
+    if (first := next(frames := iter(frames), None)) is None:
+        raise InputError("the sequence has no frames")
+    tracker = Tracker(start_on(first, marks), corrections=corrections, alone=True)
+    rows = np.concatenate(list(FirstPass(tracker).blocks(chain([first], frames))))
+    rows["frame"] = 1 + np.arange(len(rows))
+    return Measurements("the sequence", {0: replace(tracker.references[0], frame=1)}, [rows])
+
+
+class _Spool:
+    """A temporary file for blocks of rows, so that a recording's length costs no memory."""
+
+    @cached_property
+    def file(self) -> IO[bytes]:
+        file = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the blocks
+        weakref.finalize(self, file.close)
+        return file
+
+    def keep(self, rows: Rows) -> _Spooled:
+        return _Spooled(self, self.file.tell(), self.file.write(rows.tobytes()))
 
 
 @dataclass(frozen=True)
 class _Spooled:
-    """A block of rows that waits in a file until NumPy asks for it."""
-
-    file: IO[bytes]
+    spool: _Spool
     start: int
     size: int
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Rows:
-        self.file.seek(self.start)
-        return np.frombuffer(self.file.read(self.size), ROW)
-
-
-@contextmanager
-def measure(
-    files: Sequence[Path],
-    *,
-    marks: FloatArray | None = None,
-    marked_frame: int = 1,
-    corrections: Mapping[int, FloatArray] | None = None,
-    progress: Progress | None = None,
-) -> Iterator[Measurements]:
-    """The measurements of a video or a series of pictures. They can be read until the block ends.
-
-    A video that breaks off gives its good frames, and names its fault.
-    """
-    marked = None
-    if marks is not None:
-        with closing(read_frames(files, marked_frame)) as frames:
-            marked = begin(next(frames), marks)
-    scene, fault = Tracker(marked, corrections=corrections), ""
-    waiting = deque[_Seen]()  # a newcomer's rows may yet be retracted
-    with tempfile.TemporaryFile() as spool:
-        blocks = []
-
-        def spool_oldest(count: int) -> None:
-            rows = rows_of([waiting.popleft() for _ in range(count)])
-            blocks.append(_Spooled(spool, spool.tell(), spool.write(rows.tobytes())))
-
-        try:
-            for frame in read_frames(files):
-                sightings = scene.advance(frame)
-                for face in scene.retracted:
-                    for _, _, faces in waiting:
-                        faces.pop(face, None)
-                waiting.append(measured(frame, sightings))
-                if len(waiting) == BLOCK_FRAMES + PROBATION_FRAMES:
-                    spool_oldest(BLOCK_FRAMES)
-                if progress:
-                    progress(frame.progress)
-        except TruncatedError as error:
-            fault = str(error)
-        spool_oldest(len(waiting))
-        yield Measurements(str(files[0]), scene.references, blocks, fault)
-
-
-def measured(frame: Frame, sightings: dict[int, Sighting]) -> _Seen:
-    """What is kept of a frame and its faces."""
-    faces = {face: (seen.confidence, seen.nodes, appearance_of(seen.fit)) for face, seen in sightings.items()}
-    return frame.number, frame.time_s, faces
-
-
-def rows_of(frames: list[_Seen]) -> Rows:
-    nobody = {NO_FACE: (np.float32(0), np.float32("nan"), np.float32("nan"))}
-    rows = [
-        (number, face, time_s, *(faces or nobody)[face])
-        for number, time_s, faces in frames
-        for face in sorted(faces or nobody)
-    ]
-    return np.array(rows, ROW)
+        self.spool.file.seek(self.start)
+        return np.frombuffer(self.spool.file.read(self.size), ROW)

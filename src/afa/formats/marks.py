@@ -220,3 +220,10 @@ def from_ibug(landmarks: FloatArray) -> FloatArray:
     wings = indices("nostril_wing")
     points[wings] += 0.10 * SIDE[wings, None] * across - 0.20 * np.array([-across[1], across[0]])
     return points
+
+
+def read_marks_of(path: Path, files: Sequence[Path]) -> Marks:
+    """Marks that must have been made on these frames."""
+    marks = read_marks(path)
+    check_source(path, marks, files)
+    return marks

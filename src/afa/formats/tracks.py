@@ -3,19 +3,19 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from afa.arrays import FloatArray
 from afa.errors import InputError
 from afa.formats import stored
 from afa.tracking.reference import Reference
 from afa.tracking.topology import NODE_COUNT, PARTS, VERTICES
 from afa.tracking.track import Track
-from afa.units import appearance
+from afa.units.evidence import CHANNELS, Evidence
 
 VERSION = 1
 NO_FACE = -1
@@ -27,7 +27,7 @@ ROW = np.dtype(
         ("time_s", "<f8"),
         ("confidence", "<f4", len(PARTS)),
         ("nodes", "<f4", (NODE_COUNT, 2)),
-        ("appearance", "<f2", appearance.SIZE),
+        *((name, "<f2", channel.size) for name, channel in CHANNELS.items()),
     ]
 )
 Rows = NDArray[np.void]
@@ -43,18 +43,20 @@ class Measurements:
     def rows(self) -> Iterator[Rows]:
         return map(np.asarray, self.blocks)
 
-    def tracks_in(self, rows: Rows) -> dict[int, Track]:
-        """Each face's share of some rows."""
-        shares = {face: rows[rows["face"] == face] for face in set(rows["face"].tolist()) - {NO_FACE}}
-        return {
-            face: Track(self.references[face], own["frame"], own["nodes"], own["confidence"])
-            for face, own in shares.items()
-        }
+    def evidence(self, face: int, rows: Rows) -> Evidence:
+        """Of rows that show this face, or none."""
+        track = Track(self.references[face], rows["frame"], rows["nodes"], rows["confidence"])
+        return Evidence(track, {name: rows[name] for name in CHANNELS})
 
-    def faces_in(self, rows: Rows) -> Iterator[tuple[int, Track, FloatArray]]:
-        """Each face in some rows, with its track and the appearance of each of its frames."""
-        for face, track in self.tracks_in(rows).items():
-            yield face, track, rows["appearance"][rows["face"] == face]
+    def faces_in(self, rows: Rows) -> dict[int, Evidence]:
+        """Each face's share of some rows."""
+        faces = sorted(set(rows["face"].tolist()) - {NO_FACE})
+        return {face: self.evidence(face, rows[rows["face"] == face]) for face in faces}
+
+    @cached_property
+    def whole(self) -> Evidence:
+        """Of a sequence that shows one person, with a row for every frame."""
+        return self.evidence(0, np.concatenate(list(self.rows())))
 
 
 def save_measurements(path: Path, measurements: Measurements) -> None:
@@ -92,11 +94,19 @@ class _Block:
     name: str
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Rows:
-        return self.arrays[self.name]
+        rows = self.arrays[self.name]
+        if rows.dtype == ROW:
+            return rows
+        known = [name for name in rows.dtype.names or () if name in ROW.names]  # type: ignore[operator]
+        upgraded = np.zeros(len(rows), ROW)
+        for name in CHANNELS:
+            upgraded[name] = np.nan
+        upgraded[known] = rows[known]
+        return upgraded
 
 
 def _measurements(path: Path, arrays: Mapping[str, NDArray[Any]], meta: dict[str, Any]) -> Measurements:
-    if not np.array_equal(arrays["vertices"], VERTICES) or arrays["rows_0"].dtype != ROW:
+    if not np.array_equal(arrays["vertices"], VERTICES):
         raise InputError(f"{path}: {meta['made_by']} measured faces in another way; code the recording again")
     references = map(
         Reference, arrays["reference_frames"].tolist(), arrays["shapes"], arrays["marks"], strict=True

@@ -13,6 +13,7 @@ from afa.face.standard import STANDARD_ANCHORS, STANDARD_FACE
 from afa.media.frames import Frame
 from afa.report.canvas import COLOURS, panels, png
 from afa.study.measured import Arrays
+from afa.tracking.track import Track
 
 
 def _line(*names: str) -> list[int]:
@@ -45,7 +46,7 @@ class Example(NamedTuple):
     facs: str | None
     labels: dict[str, str | None]  # by region
     track: Arrays
-    followed: Callable[[], Arrays | None]  # by our own tracker
+    our_track: Callable[[], Track | None]
     frames: Callable[[], Iterator[Frame]] | None  # None unless the face may be shown
 
     @property

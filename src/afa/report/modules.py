@@ -29,9 +29,8 @@ def module_figures(examples: list[Example], faces: str) -> Iterator[tuple[str, b
     yield "differences.png", png(_differences(whole), faces)
     example = surprise(whole)
     yield "furrows.png", png(_furrows(example), faces)
-    followed = example.followed()
-    if followed is not None and np.isfinite(followed["nodes"]).all():
-        yield "flow.png", png(_flow(example, followed["nodes"], followed["movement"][-1]), faces)
+    if (track := example.our_track()) and np.isfinite(nodes := track.nodes[[0, -1]]).all():
+        yield "flow.png", png(_flow(example, nodes, track.node_movement(track.rest_at(0))[-1]), faces)
 
 
 def _in_window(rgb: Image, to_standard: FloatArray) -> Image:

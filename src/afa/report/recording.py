@@ -17,7 +17,7 @@ from afa.arrays import BoolArray, FloatArray, Image, IntArray
 from afa.atomic import replacing
 from afa.coding.coder import Coder
 from afa.coding.curves import Course, Curves
-from afa.coding.events import EventRow
+from afa.coding.events import Event
 from afa.formats.intervals import Interval
 from afa.formats.record import Record
 from afa.formats.stored import made_by
@@ -49,7 +49,7 @@ def write_page(
     record: Record,
     coder: Coder,
     course: Course,
-    events: Sequence[EventRow],
+    events: Sequence[Event],
     summary: Sequence[Row],
     intervals: Sequence[Interval],
     frames: Frames,
@@ -113,9 +113,9 @@ def clock(seconds: float, decimals: int = 2) -> str:
     return f"{hours}:{minutes:02}:{within}" if hours else f"{minutes}:{within}"
 
 
-def _shown(events: Sequence[EventRow]) -> tuple[list[EventRow], list[tuple[int, int]]]:
+def _shown(events: Sequence[Event]) -> tuple[list[Event], list[tuple[int, int]]]:
     """The events with a picture, and its face and frame. The units take turns, with their strongest first."""
-    by_unit: dict[tuple[int, int], list[EventRow]] = {}
+    by_unit: dict[tuple[int, int], list[Event]] = {}
     for event in sorted(events, key=lambda event: -event.peak):
         by_unit.setdefault((event.face_id, event.unit), []).append(event)
     ranked = filter(None, chain.from_iterable(zip_longest(*by_unit.values())))

@@ -3,35 +3,23 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 lazy import pandas as pd
 
-from afa.arrays import FloatArray
-from afa.coding.coder import coding
+from afa.coding.coder import code_files
+from afa.coding.events import Event
 from afa.coding.resting import Moment, parse_moment
 from afa.errors import InputError
-from afa.face.points import NAMES
 from afa.fingerprint import sha256_of
-from afa.formats.frame_table import COLUMNS, INTENSITIES, PLACES, SIDED_INTENSITIES
-from afa.formats.marks import Marks, write_marks
+from afa.formats.marks import Marks
 from afa.formats.record import RECORDS, Record, read_record, read_records, record_file, tracks_file
-from afa.formats.tracks import Measurements, open_measurements
+from afa.formats.tracks import open_measurements
 from afa.formats.unit_model import SHIPPED, WEIGHTS, load_model
+from afa.review.layers import SHOWN, as_coded, from_tables
 from afa.review.project import Project, Recording, Tracker
-from afa.review.tracked import Layer, Tracked
-from afa.units.scale import SIDED, SIDES, UNITS, column
-from afa.workers import Progress
-
-_NAMES = list(COLUMNS)
-_GROUPS = (
-    ["frame", "face_id", "timestamp", "confidence", "neutral_frame"],
-    _NAMES[PLACES],
-    _NAMES[INTENSITIES],
-    _NAMES[SIDED_INTENSITIES],
-)
-_SHOWN = [name for group in _GROUPS for name in group]
+from afa.review.tracked import Tracked
+from afa.workers import Progress, one_thread
 
 
 class Coded(Project):
@@ -52,16 +40,20 @@ class Coded(Project):
         if record.state != "finished":
             return None
         try:
-            written = pd.read_csv(path, usecols=_SHOWN.__contains__, dtype=np.float32)
-            table = written.reindex(columns=_SHOWN).to_numpy(np.float32)  # an earlier afa knew fewer units
-        except ValueError:
-            raise InputError(f"{path} is no longer as `afa code` wrote it") from None
+            written = pd.read_csv(path, usecols=SHOWN.__contains__, dtype=np.float32)
+            table = written.reindex(columns=SHOWN).to_numpy(np.float32)  # an earlier afa knew fewer units
+            listed = pd.read_csv(path.with_name(f"{recording.name}.events.csv"), usecols=Event._fields)
+            events = [Event(**row) for row in listed.to_dict("records")]
+        except ValueError, FileNotFoundError:
+            raise InputError(f"{path} or its events are no longer as `afa code` wrote them") from None
         if not len(table) or not np.isin(np.diff(table[:, 0], prepend=0), (0, 1)).all():
             raise InputError(f"{path} has lost rows, or their order, since `afa code` wrote it")
         model = _model(record)
         graded_by = load_model(model)[1].trained_on if model else "unknown faces (its file is gone)"
         with open_measurements(tracks_file(self.folder, recording.name), record.files[0]) as measurements:
-            return _tracked(table, measurements, graded_by, record.notes, marked=recording.marks is not None)
+            return from_tables(
+                table, events, measurements, graded_by, record.notes, marked=recording.marks is not None
+            )
 
     def is_current(self, recording: Recording, marks: Path | None) -> bool:
         used = self._record(recording).settings["marks"]
@@ -126,42 +118,7 @@ def _code(
     marks: Marks | None,
     progress: Progress,
 ) -> Tracked:
-    with TemporaryDirectory() as folder:
-        path = None
-        if marks:
-            write_marks(path := Path(folder) / "marks.json", marks)
-            neutral = None if marks.resting_frame else neutral
-        with coding(files, neutral=neutral, marks=path, model=model, progress=progress) as coder:
-            shown = [_NAMES.index(name) for name in _SHOWN]
-            table = np.concatenate([block[:, shown].astype(np.float32) for block in coder.blocks()])
-            graded_by = coder.provenance.trained_on
-            return _tracked(table, coder.measurements, graded_by, list(coder.notes), marked=marks is not None)
-
-
-def _tracked(
-    table: FloatArray, measurements: Measurements, graded_by: str, notes: list[str], *, marked: bool
-) -> Tracked:
-    """From the `_SHOWN` columns of a per-frame table."""
-    layers = []
-    for face, reference in measurements.references.items():
-        rows = table[table[:, 1] == face]
-        if not len(rows):
-            continue
-        leading, places, stronger, sided = np.hsplit(rows, np.cumsum([len(group) for group in _GROUPS[:-1]]))
-        frames, _, _, confidence, rests = leading.T
-        grades = np.repeat(stronger[:, None], len(SIDES), axis=1).reshape(-1, len(SIDES), len(UNITS))
-        grades[..., list(map(column, SIDED))] = sided.reshape(-1, len(SIDES), len(SIDED))
-        layers.append(
-            Layer(
-                f"Face {face}",
-                frames.astype(int),
-                places.reshape(-1, len(NAMES), 2),
-                confidence,
-                grades,
-                automatic=None if marked and face == 0 else Marks(reference.marks, reference.frame),
-                resting_frame=None if np.isnan(rests[0]) else int(rests[0]),
-            )
-        )
-    time_s = table[np.unique(table[:, 0], return_index=True)[1], 2]
-    told = [note.removeprefix(f"{measurements.source}: ") for note in (measurements.fault, *notes) if note]
-    return Tracked(1, time_s, layers, graded_by, tuple(told))
+    neutral = None if marks and marks.resting_frame else neutral
+    with one_thread():
+        coder = code_files(files, neutral=neutral, marks=marks, model=model, progress=progress)
+        return as_coded(coder, marked=marks is not None)

@@ -14,7 +14,7 @@ from afa.media.frames import Frame
 from afa.media.seeking import open_film
 from afa.review.tracked import Layer, Tracked
 from afa.workers import Progress, Task, WorkerPool, report_progress
-lazy from afa.tracking.sequence import track_sequence  # numba, which the server does not need
+lazy from afa.coding.measuring import measure_person  # numba, which the server does not need
 
 PREVIEW_FRAMES = 150
 type Tracking = Callable[[Progress], Tracked]
@@ -60,6 +60,6 @@ def preview(
                 progress(0)
                 yield film.frame(number)
 
-    track = track_sequence(frames(), marks.points, corrections=marks.corrections | {start: points})
-    layer = Layer("Preview", track.frames[1:], track.points[1:], track.confidence[1:])
+    track = measure_person(frames(), marks.points, marks.corrections | {start: points}).whole.track
+    layer = Layer("Preview", track.frames[1:] + start - 2, track.points[1:], track.confidence[1:])
     return Tracked(start, np.full(len(layer.frames), np.nan), [layer])

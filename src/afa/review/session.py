@@ -27,9 +27,8 @@ from afa.formats.marks import (
     VERSION,
     Marks,
     as_document,
-    check_source,
     fingerprint,
-    read_marks,
+    read_marks_of,
     saved_marks,
 )
 from afa.formats.stored import header
@@ -288,8 +287,7 @@ class ReviewSession:
         return recording.marks if not second and recording.marks and recording.marks.exists() else None
 
     def _read(self, path: Path, recording: Recording) -> Marks:
-        marks = read_marks(path)
-        check_source(path, marks, recording.files)
+        marks = read_marks_of(path, recording.files)
         return marks if marks.names_frame else replace(marks, frame=recording.first_frame)
 
     def _start_for_second(self, recording: Recording) -> int:

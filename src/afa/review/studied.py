@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from afa.arrays import FloatArray
+from afa.coding.measuring import measure_person
 from afa.corpora.manifest import read_manifest
 from afa.errors import InputError, SetupError
 from afa.face.alignment import AlignmentSettings
@@ -19,17 +19,19 @@ from afa.face.marking import mark
 from afa.face.mesh import find_faces
 from afa.formats.documents import read_json
 from afa.formats.marks import Marks
+from afa.formats.tracks import Measurements
 from afa.formats.unit_model import SHIPPED, WEIGHTS, load_model
 from afa.media.frames import Frame, read_frames
 from afa.papers.measuring import track
 from afa.papers.points import TrackerSettings
+from afa.review.layers import as_coded
 from afa.review.project import Project, Recording, Tracker
 from afa.review.tracked import Layer, Tracked
 from afa.study.index import INDEX, Entry, read_index
+from afa.study.intensity import sequence_coder
+from afa.study.loading import load_tracks
 from afa.study.measured import Arrays, load_measured
 from afa.study.settings import load_settings
-from afa.study.tracked import measure_from_rest
-from afa.units.postprocessing import postprocess
 from afa.workers import Progress, one_thread
 
 OURS, PAPERS = "Our tracker", "The papers' tracker"
@@ -78,10 +80,11 @@ class Studied(_Sequences):
         entry = self._entries[recording.name]
         if entry.cause:  # nothing was kept of the frames before the loss, which are the ones to see
             return None
-        papers, ours = (
-            load_measured(self.folder / path) if path else ""
-            for path in (entry.track_points, entry.track_face)
-        )
+        ours = None
+        if entry.track_face:
+            with suppress(InputError):  # release 0.1 kept them in another form, and the page tracks again
+                ours = load_tracks(self.folder / entry.track_face)
+        papers = load_measured(self.folder / entry.track_points)
         return _tracked(recording.first_frame, ours, papers, self._model())
 
     def is_current(self, recording: Recording, marks: Path | None) -> bool:
@@ -200,7 +203,7 @@ def _track(
             yield frame
 
     with one_thread():
-        ours = measure_from_rest(frames(0), marks.points if marks else None, corrections)
+        ours = measure_person(frames(0), marks.points if marks else None, corrections)
         start = marks.points if marks else mark(next(frames(1)).rgb())
         alignment, tracker = (
             AlignmentSettings(**settings["alignment"]),
@@ -216,24 +219,16 @@ def _track(
     return replace(_tracked(first, ours, papers if points else "", model), notes=tuple(notes))
 
 
-def _tracked(first: int, ours: Arrays | str, papers: Arrays | str, model: Path) -> Tracked:
+def _tracked(first: int, ours: Measurements | str | None, papers: Arrays | str, model: Path) -> Tracked:
     """From the two trackers' measurements, of which one may be lacking."""
-    found_itself = isinstance(papers, dict) and papers["marked_automatically"]
-    automatic = Marks(papers["marks"], first) if isinstance(papers, dict) and found_itself else None
-
-    def layer(label: str, points: FloatArray, confidence: FloatArray, grades: FloatArray | None) -> Layer:
-        return Layer(label, first + np.arange(len(points)), points, confidence, grades, automatic, first)
-
-    layers, grades, graded_by = [], None, ""
-    if isinstance(ours, dict):
-        unit_model, provenance = load_model(model)
-        grades, graded_by = (
-            postprocess(unit_model.grade(ours["features"]), ours["time_s"]),
-            provenance.trained_on,
-        )
-        layers.append(layer(OURS, ours["points"], ours["confidence"], grades))
+    automatic, layers = None, []
     if isinstance(papers, dict):
+        automatic = Marks(papers["marks"], first) if papers["marked_automatically"] else None
         points = papers["image_points"]
-        layers.append(layer(PAPERS, points, np.isfinite(points[..., 0]).mean(axis=1), None))
-    time_s = next(found["time_s"] for found in (ours, papers) if isinstance(found, dict))
-    return Tracked(first, time_s, layers, graded_by)
+        frames, held = first + np.arange(len(points)), np.isfinite(points[..., 0]).mean(axis=1)
+        layers.append(Layer(PAPERS, frames, points, held, None, automatic, first))
+        tracked = Tracked(first, papers.get("time_s", frames), [])
+    if isinstance(ours, Measurements):
+        tracked = as_coded(sequence_coder(ours, *load_model(model)), marked=True, first=first)
+    own = [replace(layer, label=OURS, automatic=automatic) for layer in tracked.layers]
+    return replace(tracked, layers=own + layers)

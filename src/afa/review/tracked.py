@@ -1,5 +1,6 @@
 """A tracker's results for one recording, in the form in which the page fetches them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,8 +9,7 @@ import numpy as np
 from afa.arrays import FloatArray, IntArray
 from afa.face.points import NAMES
 from afa.formats.marks import Marks, as_document
-from afa.units.events import find_events
-from afa.units.scale import MAXIMUM, SIDES, UNITS, stronger_side
+from afa.units.scale import MAXIMUM, SIDES, UNITS
 
 _FULL, _MISSING = 250, 255  # the bytes of a curve; page/tracks.js reads them
 
@@ -25,6 +25,7 @@ class Layer:
     grades: FloatArray | None = None
     automatic: Marks | None = None  # from which it started, unless a person's were given
     resting_frame: int | None = None
+    events: Sequence[dict[str, float]] = ()  # unit, peak, and the frames of onset, apex and offset
 
     def graded_units(self) -> list[int]:
         """A study's model lacks the units of which it had too few examples."""
@@ -61,7 +62,7 @@ class Tracked:
                 "automatic": layer.automatic and as_document(layer.automatic),
                 "restingFrame": layer.resting_frame,
                 "graded": layer.graded_units(),
-                "events": self._events(layer),
+                "events": sorted(layer.events, key=lambda event: event["apex"]),
             }
             for layer in self.layers
         ]
@@ -82,19 +83,6 @@ class Tracked:
             shares[:, 1:] = np.hstack(list(layer.grades.transpose(2, 0, 1))) / MAXIMUM
         levels = np.round(_FULL * _spread(layer.frames, shares, self.first, len(self.time_s)))
         return np.nan_to_num(levels, nan=_MISSING).astype(np.uint8).tobytes()
-
-    def _events(self, layer: Layer) -> list[dict[str, float]]:
-        if layer.grades is None:
-            return []
-        start, count = int(layer.frames[0]), int(np.ptp(layer.frames)) + 1
-        curves = _spread(layer.frames, stronger_side(layer.grades), start, count)
-        events = [
-            {"unit": unit, "peak": event.peak}
-            | {"onset": start + event.onset, "apex": start + event.apex, "offset": start + event.offset}
-            for unit, curve in zip(UNITS, curves.T, strict=True)
-            for event in find_events(curve, self.time_s[start - self.first :])
-        ]
-        return sorted(events, key=lambda event: event["apex"])
 
 
 def _spread(frames: IntArray, rows: FloatArray, start: int, count: int) -> FloatArray:

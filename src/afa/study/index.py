@@ -11,6 +11,7 @@ from afa.atomic import write_text
 from afa.errors import InputError
 from afa.formats.stored import check_header, header
 from afa.study.jobs import Study
+from afa.study.loading import load_tracks
 from afa.study.measured import load_measured
 from afa.study.settings import HOME
 
@@ -67,11 +68,12 @@ def _from(folder: Path, name: str) -> str:
     return path.as_posix()
 
 
-def _doubt(folder: Path, track: str, follow: str | None) -> tuple[str, float]:
+def _doubt(folder: Path, track_points: str, track_face: str | None) -> tuple[str, float]:
     """From the tracks alone: mending only what was misclassified would flatter the results."""
-    measured = [load_measured(folder / output) for output in (track, follow) if output]
-    if cause := next((found for found in measured if isinstance(found, str)), ""):
-        return cause, 1.0
-    arrays = {name: array for found in measured if isinstance(found, dict) for name, array in found.items()}
-    lost = np.isnan(arrays["image_points"][-1, :, 0]).mean()
-    return "", round(float(max(lost, 1 - arrays.get("confidence", np.ones(1)).min())), 3)
+    papers, ours = load_measured(folder / track_points), track_face and load_tracks(folder / track_face)
+    if isinstance(papers, str):
+        return papers, 1.0
+    if isinstance(ours, str):
+        return ours, 1.0
+    lost = np.isnan(papers["image_points"][-1, :, 0]).mean()
+    return "", round(float(max(lost, 1 - ours.whole.track.confidence.min() if ours else 0)), 3)

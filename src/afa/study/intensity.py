@@ -8,19 +8,25 @@ from pathlib import Path
 import numpy as np
 
 from afa.arrays import FloatArray
+from afa.coding.coder import Coder
+from afa.coding.curves import Course
+from afa.coding.events import cell, find_events
 from afa.errors import InputError, UnavailableError
 from afa.facs.notation import parse_code
+from afa.formats.tracks import Measurements
 from afa.formats.truth import read_true_grades
+from afa.formats.unit_model import Provenance
 from afa.statistics.resampling import interval
 from afa.statistics.splits import person_folds
 from afa.study.jobs import Spec
-from afa.study.measured import Arrays
 from afa.study.scores import Result, Scoring, attempt
 from afa.training.fitting import train
-from afa.units.events import find_events
+from afa.units.baseline import baseline_at
 from afa.units.model import UnitModel
+from afa.units.movement import describe
 from afa.units.scale import TRACE, UNITS, column, grades_of_code, stronger_side
 
+_CLOSED = [column(43), column(45)]
 _MOST_FRAMES = 20_000  # to train on. Training draws a fixed number, so more would only take memory
 
 
@@ -30,7 +36,7 @@ class Display:
 
     sequence: str
     subject: str
-    time_s: FloatArray
+    tracks: Measurements
     features: FloatArray
     targets: FloatArray  # (frames, sides, units); NaN where unknown
     coded: FloatArray  # (units,): 1 if the code has it, 0 if not, NaN if it was not looked for
@@ -38,10 +44,10 @@ class Display:
     has_truth: bool
 
 
-def display_of(row: Spec, followed: Arrays, truth: Path | None) -> Display:
+def display_of(row: Spec, tracks: Measurements, truth: Path | None) -> Display:
     """Without true levels, the last frame has the code's grades and the first is at rest."""
     code = parse_code(row["facs"])
-    at_apex, frames = grades_of_code(code, row["coded_units"]), len(followed["features"])
+    at_apex, frames = grades_of_code(code, row["coded_units"]), len(tracks.whole.track.frames)
     coded = np.where(np.isnan(stronger_side(at_apex)), np.nan, stronger_side(at_apex) >= TRACE)
     if truth:
         targets = read_true_grades(truth)[row["first_frame"] - 1 :][:frames]
@@ -53,10 +59,22 @@ def display_of(row: Spec, followed: Arrays, truth: Path | None) -> Display:
         targets[0], targets[-1] = 0 * at_apex, at_apex
         lettered = {action.unit for action in code if action.intensity}
         apex_grades = np.where([unit in lettered for unit in UNITS], stronger_side(at_apex), np.nan)
-    time_s, features = followed["time_s"] - followed["time_s"][0], followed["features"]
+    described = describe(tracks.whole)
     return Display(
-        row["sequence"], row["subject"], time_s, features, targets, coded, apex_grades, bool(truth)
+        row["sequence"],
+        row["subject"],
+        tracks,
+        described - described[0],
+        targets,
+        coded,
+        apex_grades,
+        bool(truth),
     )
+
+
+def sequence_coder(tracks: Measurements, model: UnitModel, provenance: Provenance) -> Coder:
+    """What `afa code --neutral 1` reports of a sequence."""
+    return Coder(tracks, {0: baseline_at(tracks.whole)}, model, provenance)
 
 
 def fit(displays: list[Display], min_sequences: int) -> UnitModel:
@@ -99,9 +117,12 @@ def study_units(
         models = [
             without(fold_of()[who]) if (who := d.subject.casefold()) in known else whole for d in displays
         ]
-        curves = [stronger_side(model.grade(d.features)) for model, d in zip(models, displays, strict=True)]
+        courses = [
+            sequence_coder(display.tracks, model, Provenance("", False)).course()
+            for model, display in zip(models, displays, strict=True)
+        ]
         own: list[Result] = [
-            {"set": name} | row for pair in zip(displays, curves, strict=True) for row in _timing(*pair)
+            {"set": name} | row for pair in zip(displays, courses, strict=True) for row in _timing(*pair)
         ]
         timings.extend(own)
         late = [
@@ -110,7 +131,7 @@ def study_units(
             if row.get("true_onset_frame") and row.get("onset_frame")
         ]
         onsets = {"median_onset_error_frames": float(np.median(late)) if late else None}
-        return _score(displays, np.array([curve[-1] for curve in curves]), scoring) | onsets
+        return _score(displays, np.array(list(map(_at_apex, courses))), scoring) | onsets
 
     graded = any(np.isfinite(display.apex_grades).any() for display in corpus)
     result: Result = {
@@ -128,16 +149,28 @@ def study_units(
     return result, timings, whole
 
 
-def _timing(display: Display, curves: FloatArray) -> Iterator[Result]:
+def _at_apex(course: Course) -> FloatArray:
+    """The last frame's grades. A sequence may end before a closure has shown itself to be 43 or 45."""
+    grades = np.full(len(UNITS), np.nan)
+    if (curves := course.faces.get(0)) and curves.places[-1] == course.frames - 1:
+        grades = curves.grades()[-1, : len(UNITS)]
+    grades[_CLOSED] = grades[_CLOSED].max()
+    return grades
+
+
+def _timing(display: Display, course: Course) -> Iterator[Result]:
     """Of each coded unit that the model knows: its strongest event, or no figures if it was missed."""
-    for unit in np.array(UNITS)[(display.coded == 1) & ~np.isnan(curves).all(axis=0)].tolist():
+    events, start_s = find_events(course), course.times_s[0]
+    for unit in np.array(UNITS)[display.coded == 1].tolist():
+        if unit not in course.faces[0].peaks:
+            continue
         row: Result = {"sequence": display.sequence, "subject": display.subject, "unit": unit}
-        if events := find_events(curves[:, column(unit)], display.time_s):
-            event = max(events, key=lambda event: event.peak)
-            figures = {"onset_s": display.time_s[event.onset], "apex_s": display.time_s[event.apex]}
-            figures |= {"peak": event.peak, "speed_per_s": event.speed}
-            row |= {"onset_frame": event.onset + 1, "apex_frame": event.apex + 1}
-            row |= {name: _finite(value) for name, value in figures.items()}
+        if own := [event for event in events if event.unit == unit]:
+            event = max(own, key=lambda event: event.peak)
+            row |= {"onset_frame": event.onset_frame, "apex_frame": event.apex_frame}
+            for name, time_s in (("onset_s", event.onset), ("apex_s", event.apex)):
+                row[name] = None if time_s is None else cell(time_s - start_s, 3)
+            row |= {"peak": event.peak, "speed_per_s": event.speed}
         if display.has_truth and (true := stronger_side(display.targets)[:, column(unit)] >= TRACE).any():
             row["true_onset_frame"] = int(true.argmax()) + 1
         yield row
@@ -185,7 +218,3 @@ def _correlation(sums: FloatArray) -> FloatArray:
     n, x, y, xx, yy, xy = np.moveaxis(sums[..., 3:], -1, 0)
     spread = (n * xx - x * x) * (n * yy - y * y)
     return (n * xy - x * y) / np.sqrt(np.where(spread > 1e-9, spread, np.nan))
-
-
-def _finite(value: float) -> float | None:
-    return round(float(value), 3) if np.isfinite(value) else None

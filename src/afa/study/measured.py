@@ -39,14 +39,20 @@ def open_sequence(job: Job, study: Study) -> tuple[Iterator[Frame], list[FloatAr
 
 
 def measure_into(job: Job, study: Study, measure: Callable[[], Arrays]) -> None:
-    """Store the arrays that `measure` gives, or the cause if the sequence cannot be measured."""
+    """Store the papers' arrays that `measure` gives, or the cause if the sequence cannot be measured."""
     try:
         arrays, cause = measure(), None
     except InputError as error:
-        arrays, cause = {}, str(error)
-        for source in _files(job, study):  # results are shared, and do not depend on where the corpus lay
-            cause = cause.replace(str(source), source.name)
+        arrays, cause = {}, cause_of(error, job, study)
     stored.save(study.folder / job.output, "sequence", VERSION, arrays, excluded=cause)
+
+
+def cause_of(error: InputError, job: Job, study: Study) -> str:
+    """Results are shared, and do not depend on where the corpus lay."""
+    cause = str(error)
+    for source in _files(job, study):
+        cause = cause.replace(str(source), source.name)
+    return cause
 
 
 def load_measured(path: Path) -> Arrays | str:

@@ -12,6 +12,7 @@ from afa.arrays import FloatArray, IntArray
 from afa.errors import InputError
 from afa.face.mean_face import MEAN_MESH
 from afa.face.points import NAMES, indices, part_indices
+from afa.formats.tracks import Measurements
 from afa.papers.discriminant import GaussianDiscriminant
 from afa.papers.eigenflows import Eigenflows
 from afa.papers.flow import region_flow
@@ -23,7 +24,7 @@ from afa.study.measured import Arrays
 from afa.study.protocol import MethodName, Protocol, RegionName
 from afa.tracking.topology import MEAN_NODES, MIRROR_NODE
 from afa.units import appearance
-from afa.units.movement import IS_APPEARANCE
+from afa.units.movement import IS_APPEARANCE, describe
 
 PAPER_B_POINTS: dict[RegionName, IntArray] = {
     "brow": part_indices("brow"),
@@ -43,7 +44,7 @@ _PATCH_DEPTHS = np.array([MEAN_MESH[list(vertices), 1].mean() for vertices in ap
 
 
 class Method(NamedTuple):
-    features: Callable[[Arrays, RegionName], Any]  # raises InputError if the region was not measured
+    features: Callable[[Any, RegionName], Any]  # raises InputError if the region was not measured
     fit: Callable[[Protocol, Samples], Any]  # gives an estimator with predict_proba and classes_
 
 
@@ -69,17 +70,23 @@ def _measured_frames(vectors: FloatArray) -> FloatArray:
     return vectors[seen]
 
 
-def _flow(followed: Arrays, region: RegionName) -> FloatArray:
-    return _measured_frames(region_flow(followed["movement"], region))
+def _movement(tracks: Measurements) -> FloatArray:
+    track = tracks.whole.track
+    return track.node_movement(track.rest_at(0)).astype(np.float32)
 
 
-def _modules(followed: Arrays, region: RegionName) -> list[FloatArray]:
+def _flow(tracks: Measurements, region: RegionName) -> FloatArray:
+    return _measured_frames(region_flow(_movement(tracks), region))
+
+
+def _modules(tracks: Measurements, region: RegionName) -> list[FloatArray]:
     """The apex's flow and furrows by our own tracker, with the two sides of the face averaged."""
     top, bottom = _FUSED_ROWS[region]
-    movement = followed["movement"]
+    movement = _movement(tracks)
     nodes = (top <= MEAN_NODES[:, 1]) & (MEAN_NODES[:, 1] < bottom) & (MEAN_NODES[:, 0] < 0.01)
     flow = (movement + movement[:, MIRROR_NODE] * [-1, 1])[:, nodes] / 2
-    looks = followed["features"][:, IS_APPEARANCE].reshape(-1, *appearance.SHAPE).mean(axis=1)
+    described = describe(tracks.whole)
+    looks = (described - described[0])[:, IS_APPEARANCE].reshape(-1, *appearance.SHAPE).mean(axis=1)
     furrows = looks[:, (top <= _PATCH_DEPTHS) & (bottom > _PATCH_DEPTHS)]
     return [_measured_frames(module)[-1].ravel() for module in (flow, furrows)]
 

@@ -13,7 +13,6 @@ from afa.errors import InputError, UnavailableError
 from afa.statistics.canonical import BoxM, Test, box_m, canonical
 from afa.statistics.splits import person_folds
 from afa.study.evaluation import Evaluation, Samples
-from afa.study.measured import Arrays
 from afa.study.methods import METHODS
 from afa.study.protocol import MethodName, Protocol, RegionName, measured_by
 from afa.study.scores import (
@@ -28,7 +27,7 @@ from afa.study.scores import (
 )
 
 Case = dict[str, Any]  # sequence, subject, label, traits, and `measured`: the output of each measuring rule
-Loader = Callable[[str], Arrays | str]  # an output's arrays, or why the sequence was left out
+Loader = Callable[[str, str], Any]  # by rule and output: measurements, or why the sequence was left out
 
 
 @dataclass
@@ -67,7 +66,7 @@ class RegionAnalysis:
     def _samples(self, methods: list[MethodName], role: str, cases: list[Case]) -> dict[MethodName, Samples]:
         kept: dict[MethodName, list[Any]] = {name: [] for name in methods}
         for case in cases:
-            outputs = {rule: self.load(output) for rule, output in case["measured"].items()}
+            outputs = {rule: self.load(rule, output) for rule, output in case["measured"].items()}
             for name in methods:
                 try:
                     if isinstance(arrays := outputs[measured_by(name)], str):

@@ -1,4 +1,4 @@
-"""Following one face from frame to frame."""
+"""Tracking one face from frame to frame."""
 
 from typing import NamedTuple
 
@@ -43,7 +43,7 @@ class FaceTracker:
     """One person's template, and where it last lay. `sighting` is None while the face is lost."""
 
     def __init__(self, frame: Frame, mesh: FloatArray | None, marks: FloatArray | None = None) -> None:
-        """Begin at a face's mesh, at a person's marks, or both. Without a mesh there is no guard."""
+        """Begin at a face's mesh, at a person's marks, or both. Without a mesh it goes unchecked."""
         self._has_mesh, self.marked = mesh is not None, marks is not None
         if marks is None:
             assert mesh is not None
@@ -100,7 +100,7 @@ class FaceTracker:
         self._accept(frame, fit)
 
     def correct(self, frame: Frame, points: FloatArray) -> None:
-        """Go on from where a person put some points (40, 2) on the frame just followed. The rest are NaN."""
+        """Go on from where a person put some points (40, 2) on the frame just tracked. The rest are NaN."""
         corrected = np.isin(np.arange(len(PARTS)), PART_OF_POINT[np.isfinite(points).all(axis=1)])
         if not corrected.any():
             return

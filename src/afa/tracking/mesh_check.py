@@ -1,4 +1,4 @@
-"""The face mesh as a guard: it is less precise than the template, but it does not lose its way."""
+"""The face mesh as a check on the template: it is less precise, but it does not lose its way."""
 
 import math
 

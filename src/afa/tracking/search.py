@@ -1,4 +1,4 @@
-"""Watching for faces that are not yet followed, without searching every frame whole."""
+"""Watching for faces that are not yet tracked, without searching every frame whole."""
 
 import cv2
 import numpy as np
@@ -9,9 +9,9 @@ from afa.face.mesh import faces_in, square_around
 from afa.media.frames import Frame
 
 LEVELS = 3  # of tiles, which find a face down to about a thirtieth of the picture's width
-GLANCE_FRAMES = 8  # between comparisons of the thumbnail, while some face is followed
+GLANCE_FRAMES = 8  # between comparisons of the thumbnail, while some face is tracked
 ROUTINE_FRAMES = 120  # between searches of one tile, while nothing much changes
-_TILE_FRAMES = 4  # between searches of a smaller tile, while nobody is followed
+_TILE_FRAMES = 4  # between searches of a smaller tile, while nobody is tracked
 URGENT_SHARE = 0.06  # of a tile, which has changed outside the known faces: it is searched at once
 CUT_SHARE = 0.4  # of the picture, between two glances: every tile is searched
 _CUT_FRAMES = 30  # between such searches at least: a panning camera is one long cut

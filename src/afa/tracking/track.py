@@ -30,7 +30,7 @@ class Rest:
 def overall_confidence(parts: FloatArray) -> FloatArray:
     """From 0 to 1, from each part's correlation (frames, parts). A hidden part counts as 0.
 
-    The furrows of a strong expression lower a correlation to 0.85 though the face is followed well. The power
+    The furrows of a strong expression lower a correlation to 0.85 though the face is tracked well. The power
     keeps such frames above the 0.9 at which users of OpenFace drop them.
     """
     return 1 - (np.maximum(1 - parts, 0) ** 1.5).mean(axis=1)

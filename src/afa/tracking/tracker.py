@@ -1,4 +1,4 @@
-"""Following every face of a recording, each under its own id."""
+"""Tracking every face of a recording, each under its own id."""
 
 import math
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from afa.arrays import FloatArray
-from afa.face.mesh import OUTER_CORNERS, face_near, is_same_face
+from afa.face.mesh import OUTER_CORNERS, face_near, find_faces, is_same_face
 from afa.media.frames import Frame
 from afa.tracking.face_tracker import FaceTracker, Sighting, faces_camera
 from afa.tracking.identity import SAME_PERSON
@@ -39,33 +39,42 @@ class Tracker:
     """Give it each frame in turn."""
 
     def __init__(
-        self, marked: FaceTracker | None = None, *, corrections: Mapping[int, FloatArray] | None = None
+        self,
+        first: FaceTracker | None = None,
+        *,
+        corrections: Mapping[int, FloatArray] | None = None,
+        alone: bool = False,
     ) -> None:
-        """`marked` is a face that a person has marked, on any frame. Its id is 0.
+        """`first` is a face that was found or marked beforehand, on any frame. Its id is 0.
 
         `corrections` of it are by frame number, after that frame: (40, 2), NaN where left as tracked.
+        With `alone`, the frames start at that one and show nobody else, however far apart they were taken.
         """
-        if corrections and not marked:
-            raise ValueError("corrections belong to a marked face")
+        if (corrections or alone) and not first:
+            raise ValueError("there is no first face to correct, or to track alone")
         self.references: dict[int, Reference] = {}
         self.retracted: list[int] = []  # newcomers that the last frame showed to be earlier faces
         self._faces: list[_Face] = []
         self._search: FaceSearch | None = None
-        self._marked, self._corrections = marked, corrections or {}
-        if marked:
-            marked.lose()
-            self._admit(marked, seen=-_LINGER_FRAMES)
+        self._first, self._corrections, self._alone = first, corrections or {}, alone
+        if first:
+            if not alone:
+                first.lose()
+            self._admit(first, seen=-_LINGER_FRAMES)
 
     def advance(self, frame: Frame) -> dict[int, Sighting]:
         """The faces that are measured on this frame, by id."""
+        if self._first and self._alone:
+            self._advance_alone(self._first, frame)
+            return self._sightings(frame)
         self.retracted = []
         for face in list(self._faces):
             if face.tracker.sighting or face.tracker.marked:  # no detector need know a marked face
                 face.tracker.advance(frame)
                 if face.tracker.began_covered:
                     self._start_over(face, frame)
-        if self._marked:
-            self._heed_marker(self._marked, frame)
+        if self._first:
+            self._heed_marker(self._first, frame)
         self._part_doubles(frame)
         self._look_where_lost(frame)
         self._review_newcomers(frame)
@@ -76,6 +85,17 @@ class Tracker:
         for mesh in self._search.new_faces(frame, [face.tracker.square for face in self._tracked()]):
             self._meet(frame, mesh)
         return self._sightings(frame)
+
+    def _advance_alone(self, tracker: FaceTracker, frame: Frame) -> None:
+        if frame.number != tracker.reference.frame and (tracker.sighting or tracker.marked):
+            tracker.advance(frame)
+        if not tracker.sighting and (meshes := find_faces(frame.rgb())):
+            centre = tracker.square.centre
+            mesh = min(meshes, key=lambda mesh: float(np.linalg.norm(mesh[:, :2].mean(axis=0) - centre)))
+            if faces_camera(mesh, MAX_TURN_DEGREES):
+                tracker.resume(frame, tracker.try_on(frame, mesh), mesh)
+        if frame.number in self._corrections:
+            tracker.correct(frame, self._corrections[frame.number])
 
     def _tracked(self) -> list[_Face]:
         return [face for face in self._faces if face.tracker.sighting]
@@ -130,7 +150,7 @@ class Tracker:
         for face in self._tracked():
             first = face.tracker.reference.frame
             age = frame.number - first
-            if face.tracker is self._marked or not 0 < age < PROBATION_FRAMES or age % _RETRY_FRAMES:
+            if face.tracker is self._first or not 0 < age < PROBATION_FRAMES or age % _RETRY_FRAMES:
                 continue
             # Two faces that were ever seen together are two people.
             earlier = [other for other in self._lost() if other.last_seen < first]
@@ -150,12 +170,12 @@ class Tracker:
         face = _Face(max(self.references, default=-1) + 1, tracker, seen)
         self.references[face.id] = tracker.reference
         forgotten = sorted(self._lost(), key=lambda lost: lost.last_seen)[:-_MOST_LOST]
-        self._faces = [kept for kept in self._faces if kept not in forgotten or kept.tracker is self._marked]
+        self._faces = [kept for kept in self._faces if kept not in forgotten or kept.tracker is self._first]
         self._faces.append(face)
 
     def _retract(self, face: _Face, frame: Frame) -> bool:
         """Forget a face that is still on probation."""
-        if face.tracker is self._marked or frame.number - face.tracker.reference.frame >= PROBATION_FRAMES:
+        if face.tracker is self._first or frame.number - face.tracker.reference.frame >= PROBATION_FRAMES:
             return False
         self._faces.remove(face)
         del self.references[face.id]

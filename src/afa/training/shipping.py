@@ -12,6 +12,7 @@ import numpy as np
 from rich.progress import track as with_progress
 
 from afa.arrays import FloatArray
+from afa.coding.measuring import measure_person
 from afa.corpora.phantom.curriculum import curriculum
 from afa.corpora.phantom.muscles import MUSCLES
 from afa.corpora.phantom.plan import Script
@@ -20,12 +21,11 @@ from afa.corpora.phantom.timeline import muscle_levels
 from afa.errors import InputError
 from afa.formats.unit_model import SHIPPED, Provenance, save_model, save_rest_finder
 from afa.media.frames import Frame, read_frames
-from afa.tracking.sequence import follow_sequence
-from afa.tracking.track import Track
 from afa.training.augmentation import augmented
 from afa.training.fitting import Schedule, fit_network, train
+from afa.units.evidence import Evidence
 from afa.units.model import REGIONS, UnitModel
-from afa.units.movement import IS_APPEARANCE, describe, mirrored, nodes_of, track_and_looks
+from afa.units.movement import IS_APPEARANCE, describe, mirrored, nodes_of
 from afa.units.rest import RestFinder, build, spans
 from afa.units.scale import MAXIMUM, TRACE, UNITS, column, grades_of_levels
 from afa.workers import WorkerPool, available_cores, one_thread
@@ -39,8 +39,6 @@ BUILD_SD_PX = 1.5  # how much more real faces differ than drawn ones
 # People let the jaw hang behind closed lips, and beside such a frame true rest looks like 14 to 24.
 # PaperAComparison pressed lips, it looks parted.
 _CREDENCE = dict.fromkeys((14, 15, 17, 23, 24), 0.4) | {25: 0.65, 26: 0.65}
-
-_Followed = tuple[Track, FloatArray]
 
 
 class Lesson(NamedTuple):
@@ -63,30 +61,30 @@ def lessons_of(scripts: list[Script], number: int) -> Lesson:
         for at, script in enumerate(scripts):
             write_sequence(script, video, video.with_suffix(".npz"))
             frames = list(read_frames([video]))
-            if forwards := _followed(frames):
-                backwards = _followed(frames[::-1]) if (at + number) % 2 else None
+            if forwards := _measured(frames):
+                backwards = _measured(frames[::-1]) if (at + number) % 2 else None
                 takes.append((muscle_levels(script), forwards, backwards))
     return joined(examples(takes))
 
 
-def _followed(frames: list[Frame]) -> _Followed | None:
+def _measured(frames: list[Frame]) -> Evidence | None:
     try:
-        return track_and_looks(follow_sequence(frames))
+        return measure_person(frames).whole
     except InputError:  # the detector missed a small or contorted face
         return None
 
 
-def examples(takes: list[tuple[FloatArray, _Followed, _Followed | None]]) -> Iterator[Lesson]:
+def examples(takes: list[tuple[FloatArray, Evidence, Evidence | None]]) -> Iterator[Lesson]:
     """Each take in the ways that recordings come: from rest, from mid-action, and with another neutral."""
     for at, (levels, forwards, backwards) in enumerate(takes):
-        described = describe(*forwards)
+        described = describe(forwards)
         changing = 1 + np.flatnonzero(np.abs(np.diff(levels, axis=0)).max(axis=(1, 2)) > 0.01)
         ways = [(described, described[0], changing)]
         if backwards:
-            described = describe(*backwards)[::-1]
+            described = describe(backwards)[::-1]
             ways.append((described, described[0], changing[::-2]))
-        other, looks = takes[at - 1][1]
-        neutral = describe(replace(other, reference=(backwards or forwards)[0].reference), looks)[0]
+        other, reference = takes[at - 1][1], (backwards or forwards).track.reference
+        neutral = describe(other._replace(track=replace(other.track, reference=reference)))[0]
         ways.append((described, neutral, np.array([0, -1])))
         for frames, rest, rows in ways:
             yield Lesson(frames[rows] - rest, levels[rows], np.tile(rest, (len(rows), 1)))
@@ -99,7 +97,7 @@ def train_units(lesson: Lesson, schedule: Schedule = SCHEDULE) -> UnitModel:
     dimple[smile > dimple] = 0  # real smiles tuck their corners in
     features = np.vstack([augmented(lesson.features, rng) for _ in range(COPIES)])
     model = train(features, np.tile(grades, (COPIES, 1, 1)), schedule)
-    found = np.nan_to_num(model.grade(lesson.features))
+    found = np.nan_to_num(model.grade_movement(lesson.features))
     # The jaw and the lids are decided between rivals, and `postprocess` knows their scale.
     gained = set(UNITS) - {26, 27, 43, 45}
     return model.scaled({u: _gain(found[..., column(u)], grades[..., column(u)]) for u in gained})

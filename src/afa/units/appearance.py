@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from afa.arrays import FloatArray
-from afa.tracking.fitting import Fit
+from afa.tracking.face_tracker import Sighting
 from afa.tracking.topology import MEAN_NODES, OPENING_TRIANGLES, PART_OF_NODE, TRIANGLES, nodes_at
 
 # A patch is the triangles whose corners are all among these vertices of the right side, or their twins.
@@ -49,8 +49,9 @@ CENTRES = np.array([MEAN_NODES[nodes].mean(axis=0) for side in _NODES for nodes 
 PART_OF_PATCH = np.array([[np.bincount(PART_OF_NODE[nodes]).argmax() for nodes in side] for side in _NODES])
 
 
-def appearance_of(fit: Fit) -> FloatArray:
+def read(sighting: Sighting) -> FloatArray:
     """The log of each patch's qualities, as shares of the cheeks' brightness: `SHAPE`, flattened."""
+    fit = sighting.fit
     grey = fit.crop.pyramid[_LEVEL]
     lines = (np.abs(cv2.filter2D(grey, -1, across)) for across in (_ACROSS, _ACROSS.T))
     x, y = _SHARES @ (fit.nodes.T / 2**_LEVEL)[:, _TRIANGLES.T]

@@ -11,7 +11,9 @@ import numpy as np
 
 from afa.arrays import BoolArray, FloatArray, IntArray
 from afa.tracking.topology import PARTS
-from afa.units.movement import PART_OF_FEATURE, mirrored
+from afa.units.baseline import Baseline
+from afa.units.evidence import Evidence
+from afa.units.movement import PART_OF_FEATURE, describe, mirrored
 from afa.units.scale import MAXIMUM, PLAIN_STRETCH, SIDED, UNITS, column
 
 
@@ -60,7 +62,10 @@ class UnitModel:
     networks: dict[str, Network]  # by region
     outputs: dict[str, tuple[int, ...]]  # the unit of each; so a model outlives the adding of a unit
 
-    def grade(self, features: FloatArray) -> FloatArray:
+    def grade(self, face: Evidence, baseline: Baseline) -> FloatArray:
+        return self.grade_movement(describe(face) - baseline.description)
+
+    def grade_movement(self, features: FloatArray) -> FloatArray:
         """Shape (frames, right and left, `UNITS`), with NaN for a hidden part or a unit that it lacks.
 
         One frame cannot tell a blink from closed eyes, so 43 and 45 are equal until they are postprocessed.

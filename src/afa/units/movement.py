@@ -1,16 +1,11 @@
 """What the unit model sees of a frame: where the nodes lie without head motion, and how the skin looks."""
 
-from collections.abc import Iterable, Iterator
-
 import numpy as np
 
 from afa.arrays import FloatArray
-from afa.media.frames import Frame
-from afa.tracking.face_tracker import FaceTracker
-from afa.tracking.sequence import track_of
 from afa.tracking.topology import MIRROR_NODE, NODE_COUNT, PART_OF_NODE, nodes_at
-from afa.tracking.track import Track
 from afa.units import appearance as patches
+from afa.units.evidence import Evidence
 
 _NODES = slice(0, 2 * NODE_COUNT)
 _PATCHES = slice(_NODES.stop, _NODES.stop + patches.SIZE)
@@ -38,35 +33,17 @@ _SIGN = np.ones(FEATURE_COUNT, np.float32)
 _SIGN[_NODES][::2] = -1
 
 
-def track_and_looks(followed: Iterable[tuple[Frame, FaceTracker]]) -> tuple[Track, FloatArray]:
-    """What `follow_sequence` yields, as a track and the face's appearance on each frame; NaN while lost."""
-    looks, lost = [], np.full(patches.SIZE, np.nan, np.float32)
-
-    def noted() -> Iterator[tuple[Frame, FaceTracker]]:
-        for frame, tracker in followed:
-            looks.append(patches.appearance_of(tracker.sighting.fit) if tracker.sighting else lost)
-            yield frame, tracker
-
-    return track_of(noted()), np.array(looks)
-
-
 def assembled(nodes: FloatArray, looks: FloatArray) -> FloatArray:
     """Nodes (frames, nodes, 2) and appearance, or changes of both, in the order of the features."""
     gaps = nodes[:, _BELOW, 1] - nodes[:, _ABOVE, 1]
     return np.hstack([nodes.reshape(len(nodes), -1), looks, gaps], dtype=np.float32)
 
 
-def describe(track: Track, looks: FloatArray) -> FloatArray:
-    """Each frame by itself, shape (frames, FEATURE_COUNT). `looks` has the appearance of each."""
-    described = assembled(track.still_nodes, looks)
-    described[track.part_confidence[:, PART_OF_FEATURE] <= 0] = np.nan
+def describe(face: Evidence) -> FloatArray:
+    """Each frame by itself, shape (frames, FEATURE_COUNT); NaN where a part is hidden."""
+    described = assembled(face.track.still_nodes, face.channels["appearance"])
+    described[face.track.part_confidence[:, PART_OF_FEATURE] <= 0] = np.nan
     return described
-
-
-def features(track: Track, looks: FloatArray) -> FloatArray:
-    """The features of a sequence that starts at rest, shape (frames, FEATURE_COUNT); NaN where hidden."""
-    described = describe(track, looks)
-    return described - described[0]
 
 
 def mirrored(features: FloatArray) -> FloatArray:

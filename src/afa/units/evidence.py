@@ -1,0 +1,37 @@
+"""What the first pass keeps of a face: its track, and a named channel for each other kind of evidence.
+
+A new kind is a module with its size and its reader, and a line in `CHANNELS`. Tracks that were stored
+without it open with NaN in its place.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, Self
+
+from afa.arrays import BoolArray, FloatArray, IntArray
+from afa.tracking.face_tracker import Sighting
+from afa.tracking.track import Track
+from afa.units import appearance
+
+type Reader = Callable[[Sighting], FloatArray]
+
+
+class Channel(NamedTuple):
+    size: int
+    reader: Callable[[], Reader]  # one for each face, given its frames in turn
+
+
+CHANNELS = {
+    "appearance": Channel(appearance.SIZE, lambda: appearance.read),
+}
+
+
+class Evidence(NamedTuple):
+    """Of one face on some frames."""
+
+    track: Track
+    channels: Mapping[str, FloatArray]  # each has shape (frames, its size)
+
+    def at(self, rows: IntArray | BoolArray | slice | list[int]) -> Self:
+        track = self.track
+        chosen = Track(track.reference, track.frames[rows], track.fitted[rows], track.part_confidence[rows])
+        return type(self)(chosen, {name: values[rows] for name, values in self.channels.items()})
