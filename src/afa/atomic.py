@@ -1,8 +1,9 @@
 """Writing a file so that it is either whole or absent, and telling when one has been written."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 
@@ -30,3 +31,9 @@ def version_of(path: Path) -> tuple[int, int, int, int]:
     """Changes whenever the file does: unlike the date that a copy can carry, ctime cannot be set back."""
     status = path.stat()
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+def cached_by_version[Value](read: Callable[[Path], Value]) -> Callable[[Path], Value]:
+    """Remember what was read of the last file, for as long as that file is unchanged."""
+    remembered = lru_cache(maxsize=1)(lambda path, _version: read(path))
+    return lambda path: remembered(path, version_of(path))

@@ -32,7 +32,7 @@ def test_each_change_reruns_what_depends_on_it(small_corpus, tmp_path):
     analyses, tracking = {"discriminate": 4, "report": 1}, {"track_points": 36, "discriminate": 4} | LATER
     assert would_run("config/config.yaml", "priors: equal", "priors: observed") == analyses
     assert would_run("config/config.yaml", "window_px: 13", "window_px: 15") == tracking
-    assert would_run("src/afa/recognition/discriminant.py", "Paper A's", "The paper's") == analyses
+    assert would_run("src/afa/papers/discriminant.py", "Paper A's", "The paper's") == analyses
     assert would_run("src/afa/face/detection.py", "Finding", "Looking for") == tracking
     assert would_run("src/afa/report/templates/style.css", "66rem", "70rem") == {"report": 1}
     assert would_run("src/afa/cli/main.py", "The `afa`", "Our `afa`") == {}

@@ -7,13 +7,13 @@ the resting picture to one frame of the recording, and the difference says how i
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from copy import deepcopy
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from afa.arrays import FloatArray
-from afa.atomic import version_of
+from afa.atomic import cached_by_version
 from afa.coding.measuring import measure_recording, row_of
 from afa.coding.resting import Neutral, best_shown, most_at_rest, samples, sightings
 from afa.errors import InputError
@@ -67,6 +67,8 @@ def measure_neutral(
     path: Path, measurements: Measurements, files: Sequence[Path], face: int | None
 ) -> Neutral | None:
     """For `face` of a measured recording, or else for the one that is seen longest."""
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such file")
     picture, counts = resting_picture(path), sightings(measurements)
     if (face := max(counts, key=counts.__getitem__, default=None) if face is None else face) not in counts:
         return None
@@ -76,16 +78,8 @@ def measure_neutral(
     return picture.as_neutral(measurements, anchor, _frame_of(files, int(anchor["frame"][0])))
 
 
+@cached_by_version  # a batch has one neutral
 def resting_picture(path: Path) -> RestingPicture:
-    try:
-        version = version_of(path)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    return _resting_picture(path, version)
-
-
-@lru_cache(maxsize=1)  # a batch has one neutral
-def _resting_picture(path: Path, _version: object) -> RestingPicture:
     return RestingPicture(path, measure_recording([path]), partial(_frame_of, [path]))
 
 

@@ -1,13 +1,13 @@
 """A unit model's folder: its weights, and what they were trained on."""
 
-from functools import cache, lru_cache
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from afa.atomic import version_of
+from afa.atomic import cached_by_version
 from afa.errors import InputError
 from afa.formats import stored
 from afa.tracking.topology import VERTICES
@@ -55,12 +55,11 @@ def weights_file(path: Path) -> Path:
 
 
 def load_model(folder: Path = SHIPPED) -> tuple[UnitModel, Provenance]:
-    path = weights_file(folder)
-    return _model_in(path, version_of(path))
+    return _model_in(weights_file(folder))
 
 
-@lru_cache(maxsize=1)  # a batch asks once for each recording
-def _model_in(path: Path, _version: object) -> tuple[UnitModel, Provenance]:
+@cached_by_version  # a batch asks once for each recording
+def _model_in(path: Path) -> tuple[UnitModel, Provenance]:
     networks, meta = _load(path, "unit-model")
     outputs = {region: tuple(meta.get("outputs", _OUTPUTS)[region]) for region in networks}
     if unknown := sorted(set(chain(*outputs.values())) - set(UNITS)):

@@ -3,7 +3,7 @@
 import math
 import warnings
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 
@@ -13,23 +13,12 @@ import PIL.Image
 import PIL.ImageOps
 
 from afa.arrays import FloatArray, Image
-from afa.atomic import version_of
+from afa.atomic import cached_by_version
 from afa.errors import InputError
 
 SUFFIXES = {
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".bmp",
-    ".tif",
-    ".tiff",
-    ".webp",
-    ".pgm",
-    ".ppm",
-    ".avif",
-    ".heic",
-    ".heif",
-}
+    ".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".avif", ".heic", ".heif",
+}  # fmt: skip
 # Pillow goes by content, and would hand PostScript under any name to another program.
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM", "AVIF", "HEIF")
 PICTURE_RATE = 25  # frames a second, for playing what has no times
@@ -46,7 +35,7 @@ def is_picture(path: Path) -> bool:
 def read_picture(path: Path) -> Image:
     """A grey or RGB array turned as its EXIF tag says. Callers may share it, so they copy it to draw."""
     try:
-        return _decoded(path, version_of(path))
+        return _decoded(path)
     except PIL.Image.DecompressionBombError:
         raise InputError(f"{path}: larger than the limit of {MAX_MEGAPIXELS} megapixels") from None
     except PIL.UnidentifiedImageError:
@@ -55,8 +44,8 @@ def read_picture(path: Path) -> Image:
         raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
 
 
-@lru_cache(maxsize=1)  # a photograph is measured, and then compared with the resting face
-def _decoded(path: Path, _version: object) -> Image:
+@cached_by_version  # a photograph is measured, and then compared with the resting face
+def _decoded(path: Path) -> Image:
     import_module("pillow_heif.HeifImagePlugin")  # for an iPhone's photographs; videos start sooner without
     with PIL.Image.open(path, formats=_FORMATS) as picture:
         if picture.width * picture.height > MAX_MEGAPIXELS * 1e6:
