@@ -18,9 +18,12 @@ study: install
 	.venv/bin/snakemake --cores $(CORES) --quiet rules reason host progress
 	@echo "The report is report.html in the study's folder under results/"
 
-# Train the models in src/afa/model/ again, from the phantom.
+# Train every weight in src/afa/model/ again. FAIRFACE is its train/ folder, with margin 0.25.
 model: install
-	.venv/bin/python -m afa.training.shipping --cores $(CORES)
+	@test -d "$(FAIRFACE)" || { echo "Name FairFace's pictures: make model FAIRFACE=FOLDER"; exit 1; }
+	.venv/bin/uv pip install --quiet --python .venv --constraint envs/requirements.txt --editable ".[model]"
+	.venv/bin/snakemake --snakefile workflow/model/Snakefile --workflow-profile none --cores $(CORES) \
+		--config fairface="$(FAIRFACE)"
 
 # Rewrite results/reference/ from the default study, or fail if the two differ.
 reference check-reference: install

@@ -23,6 +23,7 @@ stages:
 
 metrics:
   - results/${study}/summary.json
+  - src/afa/model/scores.json  # of the shipped model, from `make model`
 
 plots:
   - results/${study}/tables/kappa.csv:

@@ -1,8 +1,9 @@
 """How well `afa code` grades action units, with the shipped model and default settings, and at what cost.
 
 usage: units.py SHARED SCRATCH [--peer-python PYTHON] [PART ...]
-SHARED holds tools/ and data/. PYTHON has mediapipe 0.10.21 and av, and only `cost` needs it. The parts are
-rendered, real, rest, mirror, study and cost; all run by default. It needs ffmpeg.
+SHARED holds tools/ and data/. PYTHON has mediapipe 0.10.21 and av, which `labelled` and `cost` need. The
+parts are labelled, rendered, real, awkward, rest, mirror, study and cost; all run by default. It needs
+ffmpeg.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import shutil
 import sys
 import time
 import warnings
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,15 +30,24 @@ from afa.media.frames import read_frames
 from afa.units.scale import SIDED, UNITS
 from afa.workers import one_thread
 
-PARTS = ("rendered", "real", "rest", "mirror", "study", "cost")
+PARTS = ("labelled", "rendered", "real", "awkward", "rest", "mirror", "study", "cost")
 FIGURES = ["f1", "intensity_r", "side_correct", "false_at_rest", "event_f1", "onset_error_frames"]
 FIRST_STRANGER = "S042"  # the design was chosen on the 36 people before
 SMILE_FRAME = 46  # of single_face.mp4, whose smile lasts from about 24 to 66
 
 
-def frames_of(source: Path, **options: object) -> pd.DataFrame:
+def coded(source: Path, **options: object) -> afa.Coding:
     with warnings.catch_warnings(action="ignore"):
-        return afa.code(source, **options).frames.set_index("frame")
+        return afa.code(source, **options)
+
+
+def frames_of(source: Path, **options: object) -> pd.DataFrame:
+    return coded(source, **options).frames.set_index("frame")
+
+
+def events_of(coding: afa.Coding) -> str:
+    rows = coding.events.astype({"side": object}).fillna({"side": "both"}).itertuples()
+    return ", ".join(f"{e.unit}{e.side[0].upper().strip('B')} {e.onset_frame}-{e.offset_frame}" for e in rows)
 
 
 def presence(table: pd.DataFrame) -> pd.DataFrame:
@@ -59,6 +70,73 @@ class Benchmark(tracker.Benchmark):
             sequences = sequences[(sequences.subject >= FIRST_STRANGER) == strangers]
         sequences.to_csv(corpus / "sequences.csv", index=False)
         return json.loads(output_of(sys.executable, self.shared / "tools/score.py", corpus, outputs))
+
+    def landmarker(self, out: Path, sources: Iterable[Path]) -> dict[str, float]:
+        return json.loads(output_of(self.peer_python, self.shared / "tools/landmarker.py", out, *sources))
+
+    def gathered(self, name: str, sources: Iterable[Path]) -> Path:
+        """A folder with links to these files."""
+        shutil.rmtree(folder := self.scratch / "inputs" / name, ignore_errors=True)
+        folder.mkdir(parents=True)
+        for source in sources:
+            (folder / source.name).symlink_to(source.resolve())
+        return folder
+
+    def labelled(self) -> None:
+        """By score_real.py, beside the Face Landmarker."""
+        for name, split in (("portraits", ["test"]), ("clips", [])):
+            labels = pd.read_csv(path := self.data / name / "labels.csv")
+            sources = labels[labels.split.isin(split)].source if split else labels.source.unique()
+            inputs = self.gathered(name, map(path.parent.joinpath, sources))
+            code(inputs, self.scratch / "afa" / name)
+            self.landmarker(self.scratch / "landmarker" / name, inputs.iterdir())
+            for method in ("afa", "landmarker"):
+                scoring = (
+                    sys.executable,
+                    self.shared / "tools/score_real.py",
+                    path,
+                    self.scratch / method / name,
+                )
+                print(f"{name}, model-labelled; {method}:", output_of(*scoring, *split))
+
+    def awkward_files(self) -> Path:
+        if not (folder := self.scratch / "awkward").exists():
+            folder.mkdir(parents=True)
+            output_of("bash", self.shared.resolve() / "tools/awkward.sh", cwd=folder)
+        return folder
+
+    def awkward(self) -> None:
+        """The recordings under "Units" in awkward.sh, a picture that gets worse, and live frames."""
+        folder, smile = self.awkward_files(), self.data / "clips/py-feat/single_face.mp4"
+        names = "held.mp4 canvas.mp4 hlg.mov double_blink.mpg wink.mp4 mask.mp4 sunglasses.mp4"
+        for source in (smile, *map(folder.joinpath, names.split())):
+            coding = coded(source)
+            empty = coding.frames.filter(regex=r"^AU\d+_r").isna().mean().round(2)
+            print(
+                source.name,
+                events_of(coding),
+                "blinks:",
+                coding.summary.blinks[0],
+                empty[empty > 0].to_dict(),
+            )
+        for clip in sorted(self.data.glob("clips/grid/*.mpg")):
+            still = "trim=end_frame=1,tpad=stop_mode=clone:stop=49,split[a][b]"
+            for harm in (
+                "gblur=3",
+                "scale=iw/4:ih/4,scale=iw*4:ih*4",
+                "scale=iw/4:ih/4,pad=iw*4:ih*4:120:100",
+            ):
+                graph = f"scale=1080:864,{still};[b]{harm}[c];[a][c]overlay=enable='gte(n,25)'"
+                video = self.scratch / f"harmed/{clip.stem}-{len(harm)}.mp4"
+                found = presence(frames_of(made(video, "-i", clip, "-filter_complex", graph, *H264)))
+                if gained := [*found.columns[found[25:].any() & ~found[:25].any()]]:
+                    print(f"{clip.stem} gains {gained} with {harm}")
+        for clip in (smile, *sorted(self.data.glob("clips/liveportrait/d1*.mp4"))):
+            live, whole = afa.Live(), presence(frames_of(clip))
+            rows = pd.DataFrame([live.code(frame.rgb(), frame.time_s) for frame in read_frames([clip])])
+            live = presence(rows.set_axis(whole.index))
+            is_open = (whole | live)[[43, 45]].any(axis=1).rolling(7, 1, center=True).sum() == 0
+            print(f"{clip.name}: Live agrees on {(whole == live)[is_open].mean(axis=None):.1%} of presences")
 
     def rendered(self) -> None:
         scores = {}
@@ -190,7 +268,12 @@ class Benchmark(tracker.Benchmark):
 
     def cost(self) -> None:
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # so that `afa code` starts no workers
-        self.timed(self.corpus("streams"))
+        videos, rounds = self.corpus("streams") / "videos", []
+        for _ in range(self.rounds):
+            whole = code(videos, self.scratch / "streams")
+            peer = self.landmarker(self.scratch / "landmarker/streams", videos.iterdir())
+            rounds.append({"afa code, with start-up": 1e3 * whole.cpu_s / len(whole.clock)} | peer)
+        print("CPU ms per frame of the rendered streams:", pd.DataFrame(rounds).to_string(), sep="\n")
         self.long()
         code(self.corpus("streams") / "videos/S099_000.mp4", self.scratch / "one")
         stored = load_measurements(self.scratch / "one/tracks/S099_000.npz")
@@ -207,7 +290,7 @@ class Benchmark(tracker.Benchmark):
         )
 
 
-def main() -> None:
+def main(kind: type[Benchmark] = Benchmark, parts: Iterable[str] = PARTS) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path)
     parser.add_argument("scratch", type=Path)
@@ -216,8 +299,8 @@ def main() -> None:
     parser.add_argument("parts", nargs="*")
     arguments = parser.parse_intermixed_args()
     sys.path.append(str(arguments.shared / "tools"))
-    benchmark = Benchmark(arguments.shared, arguments.scratch, arguments.peer_python, arguments.rounds)
-    for part in arguments.parts or PARTS:
+    benchmark = kind(arguments.shared, arguments.scratch, arguments.peer_python, arguments.rounds)
+    for part in arguments.parts or parts:
         getattr(benchmark, part)()
 
 

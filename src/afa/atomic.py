@@ -34,6 +34,6 @@ def version_of(path: Path) -> tuple[int, int, int, int]:
 
 
 def cached_by_version[Value](read: Callable[[Path], Value]) -> Callable[[Path], Value]:
-    """Remember what was read of the last file, for as long as that file is unchanged."""
-    remembered = lru_cache(maxsize=1)(lambda path, _version: read(path))
+    """Remember what was read of the last two files, for as long as they are unchanged."""
+    remembered = lru_cache(maxsize=2)(lambda path, _version: read(path))
     return lambda path: remembered(path, version_of(path))

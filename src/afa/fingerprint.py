@@ -46,8 +46,8 @@ def stamp_of(*files: Path) -> str:
 
 
 @cache
-def code_digest(*roots: str | Path) -> str:
-    """Of modules or scripts, the afa modules that they import at any depth, and their data and libraries."""
+def code_digest(*roots: str | Path, data: bool = True) -> str:
+    """Of modules or scripts, the afa modules that they import at any depth, their `data` and libraries."""
     waiting = [root if isinstance(root, Path) else _file_of(root) for root in roots]
     files, libraries = set(waiting), set()
     while waiting:
@@ -57,7 +57,7 @@ def code_digest(*roots: str | Path) -> str:
                 files.add(module)
                 waiting.append(module)
     versions = [library_version(name) for name in sorted(libraries & LIBRARIES.keys())]
-    return digest([sorted(map(_source_digest, files)), versions])
+    return digest([sorted(map(_source_digest if data else sha256_of, files)), versions])
 
 
 @cache

@@ -50,9 +50,9 @@ _EVENT_TYPES: dict[str, Any] = {
 }
 _EVENT_TYPES |= {"side": object}
 _SUMMARY_TYPES: dict[str, Any] = {
-    name: "Int64" if name.endswith("_events") else float for name in SUMMARY_COLUMNS
+    name: "Int64" if name.endswith(("_events", "blinks")) else float for name in SUMMARY_COLUMNS
 }
-_SUMMARY_TYPES |= dict.fromkeys(("face_id", "neutral_frame", "duchenne_smiles", "blinks"), "Int64")
+_SUMMARY_TYPES |= dict.fromkeys(("face_id", "neutral_frame", "duchenne_smiles", "motionless"), "Int64")
 _SUMMARY_TYPES |= dict.fromkeys(("complete", "frames", "measured_frames"), int)
 _SUMMARY_TYPES |= dict.fromkeys(("recording", "interval", "model"), object)
 
@@ -113,9 +113,9 @@ def code(
 ) -> Coding:
     """Code a video, a picture, a folder or a list of them, with the options of `afa code`.
 
-    A list of pictures is the frames of one recording. `neutral` is a frame (37), a time (1.5 or "2:03") or
-    a file. A lone recording that cannot be coded raises InputError; among several it is listed in `faults`.
-    Faults and notes are also warnings.
+    A list of pictures is the frames of one recording. `neutral` is a frame (37), a time (1.5 or "2:03"), a
+    span ("0-5s") or a file. A lone recording that cannot be coded raises InputError; among several it is
+    listed in `faults`. Faults and notes are also warnings.
     """
     paths = [Path(source)] if isinstance(source, str | os.PathLike) else [Path(path) for path in source]
     marks, model = (Path(path) if path else None for path in (marks, model))
@@ -145,7 +145,13 @@ def code(
         fault, course = coder.measurements.fault, gatherer.course()
         events = find_events(course)
         summary = summary_rows(
-            recording.name, course, events, recording.intervals, complete=not fault, model=digest
+            recording.name,
+            course,
+            events,
+            recording.intervals,
+            complete=not fault,
+            model=digest,
+            motionless=coder.motionless,
         )
         coded[recording.name] = _Tables(blocks, events, summary)
         notes += coder.notes
@@ -189,12 +195,14 @@ def _as_written(table: FloatArray) -> FloatArray:
 
 
 class Live:
-    """Codes frames as they come, against a picture of the same person at rest: a file or an array.
+    """Codes frames as they come. Arrays are uint8, grey or RGB.
 
-    Arrays are uint8, grey or RGB. It follows the largest face of the resting picture.
+    It codes the person whom it sees first, and nobody else: of several, the one whom `resting` resembles, or
+    else the largest. It learns their rest from the frames so far, unless `resting`, a file or an array, shows
+    it.
     """
 
-    def __init__(self, resting: Image | PathLike, *, model: PathLike | None = None) -> None:
+    def __init__(self, resting: Image | PathLike | None = None, *, model: PathLike | None = None) -> None:
         picture = Path(resting) if isinstance(resting, str | os.PathLike) else resting
         self._coder = LiveCoder(picture, model=Path(model) if model else None)
 

@@ -68,6 +68,19 @@ def test_rates_are_per_measured_time_and_the_unmeasured_is_empty(two_smiles):
     assert row.keys() == set(summarising.SUMMARY_COLUMNS)
 
 
+def test_a_wink_counts_for_its_own_eye_and_is_no_blink():
+    left, right = [0, 5, 0, 5, 0, 5, 0], [0, 5, 0, 0, 0, 4, 0]
+    (row,) = summary_of(course_of(AU45_r=left, left_AU45_r=left, right_AU45_r=right))
+    assert [row[name] for name in ("blinks", "left_blinks", "right_blinks")] == [2, 3, 2]
+
+
+def test_the_user_is_told_when_much_was_not_measured():
+    course = course_of(face_id=[0] * 8 + [_] * 2, AU12_r=[0] * 7 + [_] * 3, AU04_r=[0] * 8 + [_] * 2)
+    (note,) = course.gaps("a.mp4")
+    assert "20% of the frames have no face, and 10% of the frames have a face that is partly hidden" in note
+    assert not course_of(AU12_r=[0] * 9 + [_]).gaps("a.mp4")
+
+
 def test_a_label_pools_its_spans_and_counts_the_events_that_begin_in_them(two_smiles):
     spans = [(0.2, 0.4, "a"), (0.3, 0.6, "a"), (0.8, 9, "a"), (0.5, 0.7, "hidden"), (5, 6, "late")]
     other_face = Interval(0, 1, "theirs", face="1")

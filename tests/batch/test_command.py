@@ -34,7 +34,6 @@ def test_every_frame_has_a_row_and_those_without_a_face_are_empty(table):
 
 def test_blocks_do_not_change_the_table(smile, table, monkeypatch):
     monkeypatch.setattr(measuring, "BLOCK_FRAMES", 4)
-    monkeypatch.setattr(measuring, "PROBATION_FRAMES", 2)
     coder = code_files([smile])
     assert len(coder.measurements.blocks) > 3
     pd.testing.assert_frame_equal(afa.code(smile).frames, table, atol=0.011)

@@ -65,16 +65,17 @@ def test_the_page_is_whole_and_shows_the_resting_face_and_each_apex(out, coded):
     text = (out / "smile.html").read_text(encoding="utf-8")
     page = BeautifulSoup(text, "html.parser")
     assert "not been validated against certified FACS coders" in page.text
-    assert f"The resting face: frame {coded.frames.neutral_frame[0]}," in page.text
+    assert f"Most at rest on frame {coded.frames.neutral_frame[0]}," in page.text
     assert not re.search(r"""(src=.|href=.|url\()(?!data:)""", text)
     pictures = dict(re.findall(r"\.(p0-\d+)\{background-image:url\(data:image/webp;base64,(.+?)\)", text))
     assert sorted(i["class"][0] for i in page.select(".apexes i")) == sorted(
         f"p0-{n}" for n in coded.events.apex_frame
     )
     assert pictures.keys() == {f"p0-{frame}" for frame in coded.events.apex_frame}
-    apex = np.asarray(PIL.Image.open(io.BytesIO(base64.b64decode(pictures.popitem()[1]))))
-    x, y = coded.frames.loc[0, ["x_nose_tip", "y_nose_tip"]].astype(int)
-    nose = take(1)[0][0][y - 25 : y + 25, x - 25 : x + 25]
+    name, shown = pictures.popitem()
+    apex, at = np.asarray(PIL.Image.open(io.BytesIO(base64.b64decode(shown)))), int(name[3:]) - 1
+    x, y = coded.frames.loc[at, ["x_nose_tip", "y_nose_tip"]].astype(int)
+    nose = take(1)[0][at][y - 25 : y + 25, x - 25 : x + 25]
     assert apex[46:66, 46:66].mean(axis=(0, 1)) == pytest.approx(nose.mean(axis=(0, 1)), abs=20)
 
 
@@ -114,8 +115,8 @@ def test_a_resting_picture_serves_a_photograph_and_frames_fed_one_at_a_time(run,
     for name, picture in (("rest", pictures[0]), ("apex", pictures[-1])):
         PIL.Image.fromarray(picture).save(tmp_path / f"{name}.png")
     options = tmp_path / "apex.png", "--out", tmp_path / "out", "--report", "--elan"
-    assert "--neutral" in run(*options).stderr
-    assert pd.read_csv(tmp_path / "out/summary.csv").AU12_events.isna().all()
+    assert "No certified coder has checked it" in run(*options).stderr
+    assert pd.read_csv(tmp_path / "out/summary.csv").AU12_events.tolist() == [1]
     assert run(*options, "--neutral", tmp_path / "rest.png").exit_code == 0
     assert pd.read_csv(tmp_path / "out/apex.csv").AU12_c.tolist() == [1]
     assert "of rest.png" in (tmp_path / "out/apex.html").read_text(encoding="utf-8")

@@ -8,16 +8,17 @@ import pandas as pd
 import PIL.Image
 import pytest
 
-from afa.coding import measuring, resting
+from afa.coding import measuring, people
 from afa.coding.coder import Coder, code_files
 from afa.coding.live import LiveCoder
-from afa.coding.resting import Moment
+from afa.coding.resting import Moment, parse_moment
 from afa.corpora.phantom.plan import PhantomSettings, action_of, plan
 from afa.corpora.phantom.render import Take
 from afa.errors import InputError
 from afa.formats.frame_table import COLUMNS
 from afa.formats.marks import Marks
 from afa.formats.tracks import load_measurements, save_measurements
+from afa.media.seeking import chosen_frames
 from takes import with_hand, write_video
 
 SMILE = ((12, 0.8, 0.8), (25, 0.8, 0.8))
@@ -72,7 +73,7 @@ def test_a_display_is_graded_from_its_first_frame(video, person, units):
     table, notes = coded(video(pictures(tuple((unit, 0.8, 0.8) for unit in units), person)))
     assert_shows(table.loc[16], *units)
     assert not any(units_on(table.loc[frame]) for frame in range(1, 5))
-    assert set(table.neutral_frame) == {1}
+    assert set(table.neutral_frame) <= {1, 2, 3, 4}
     assert not notes
 
 
@@ -86,9 +87,8 @@ def test_a_recording_that_starts_mid_smile_and_mostly_smiles_is_coded_as_smiling
 
 
 def test_rest_is_found_in_a_sample_of_a_long_recording(video, monkeypatch):
-    monkeypatch.setattr(resting, "MOST_SAMPLED", 12)
+    monkeypatch.setattr(people, "MOST_SAMPLED", 12)
     monkeypatch.setattr(measuring, "BLOCK_FRAMES", 7)
-    monkeypatch.setattr(measuring, "PROBATION_FRAMES", 2)
     table, _ = coded(video(pictures()[::-1] + pictures()))
     assert table.neutral_frame[1] in (13, 16, 19)  # every third frame is looked at
 
@@ -104,17 +104,64 @@ def test_a_mirror_swaps_left_and_right(video):
             assert (own[f"{side}_{unit}"] - other[f"{twin}_{unit}"]).abs().mean() < 0.3
 
 
-def test_without_rest_units_are_empty_and_the_note_says_what_to_pass(video, tmp_path):
+def test_a_face_that_never_rests_has_units_but_no_movement_where_it_acts(video, tmp_path):
     wide = pictures(((25, 1, 1), (27, 0.8, 0.8)))
-    for path, cause in (
-        (video(wide[11:]), "never looks at rest"),
-        (saved(tmp_path / "a.png", wide[0]), "one picture"),
-    ):
+    for path in (video(wide[11:]), saved(tmp_path / "a.png", wide[-1])):
         table, notes = coded(path)
-        assert table.filter(regex="AU|^d[xy]_|neutral").isna().all(axis=None)
-        assert table.filter(regex="^x_").notna().all(axis=None)
-        assert cause in notes
-        assert "--neutral" in notes
+        assert units_on(table.iloc[-1]) == {25, 27}
+        assert table.filter(regex="^d[xy]_.*lip").isna().all(axis=None)
+        assert table.filter(regex="^[xy]_|AU").notna().all(axis=None)
+        assert not notes
+
+
+def test_a_span_names_rest_and_a_frame_serves_alike_by_number_and_as_a_picture(video, tmp_path):
+    path = video(pictures())
+    (frame,) = chosen_frames([path], 16, [2])
+    neutrals = Moment(2), saved(tmp_path / "2.png", frame.rgb()), parse_moment("1-4"), parse_moment("0-0.12s")
+    by_number, *others = (coded(path, neutral=neutral)[0].filter(like="AU") for neutral in neutrals)
+    for table in others:
+        assert (table - by_number).abs().mean().max() < 0.15
+
+
+def test_a_neutral_file_goes_to_the_face_that_it_resembles_or_to_none(video, tmp_path):
+    path = video([np.hstack(pair) for pair in zip(pictures(), pictures(SMILE, 1), strict=True)])
+    for person in range(3):
+        neutral = saved(tmp_path / f"{person}.png", pictures(SMILE, person, 1)[0])
+        table, notes = coded(path, neutral=neutral)
+        served = table[table.neutral_frame.isna()]
+        assert set(served.x_nose_tip // 640) == {person} - {2}
+        assert notes.count("is not used") == 1 + (person == 2)
+        assert (table.AU12_c[16] == 1).all()
+
+
+def test_a_photograph_on_the_wall_is_flagged_and_comes_after_the_person(video):
+    frames = [np.hstack([pictures(SMILE, 1)[0], picture]) for picture in pictures() + pictures()[::-1]]
+    frames[0] = frames[0] * (np.arange(1280) < 640)[:, None].astype(np.uint8)  # the person comes later
+    coder = code_files([video(frames)])
+    assert table_of(coder).groupby("face_id").x_nose_tip.mean().floordiv(640).tolist() == [1, 0]
+    assert coder.motionless == {1}
+    assert "face 1 never moves" in coder.notes[0]
+
+
+def test_a_face_upside_down_gives_the_upright_result(video):
+    upright, _ = coded(video(pictures()))
+    turned, _ = coded(video([picture[::-1, ::-1] for picture in pictures()]))
+    assert (489 - turned.filter(regex="^y_") - upright.filter(regex="^y_")).abs().mean(axis=None) < 1.5
+    assert units_on(turned.loc[16]) == units_on(upright.loc[16])
+
+
+def test_a_face_that_is_cut_off_at_first_keeps_its_id_and_is_graded_throughout(video):
+    edge = round(take().truth()["points"][0, :, 0].min()) + 12
+    table, _ = coded(video([np.roll(picture, -edge, axis=1) for picture in pictures()[:3]] + pictures()[3:]))
+    assert table.AU12_c.notna().all()
+    assert set(table.face_id) == {0}
+
+
+def test_a_wink_closes_one_eye(video):
+    open_, wink = pictures(((43, 0, 1),))[:4], pictures(((43, 0, 1),))[-3:]
+    table, _ = coded(video(open_ + wink + open_))
+    assert table.index[table.left_AU45_r >= 1].tolist() == [5, 6, 7]
+    assert table.right_AU45_r.max() < 1
 
 
 def test_another_picture_or_clip_serves_as_neutral(video, tmp_path):
@@ -139,9 +186,9 @@ def test_a_neutral_file_without_a_face_is_refused_by_name(video, tmp_path):
 def test_marks_name_the_resting_frame_unless_neutral_does(video, tmp_path):
     path, marks = video(pictures()), Marks(take().truth()["points"][0], resting_frame=3)
     assert coded(path, marks=marks)[0].neutral_frame[1] == 3
-    table, _ = coded(path, marks=marks, neutral=Moment(16))
+    table, notes = coded(path, marks=marks, neutral=Moment(16))
     assert table.neutral_frame[1] == 16
-    assert not units_on(table.loc[16])
+    assert "does not look at rest" in notes
 
 
 def test_a_covered_mouth_has_empty_units_and_the_brows_go_on(video):
@@ -165,8 +212,9 @@ def test_blocks_of_stored_measurements_give_one_table_and_a_closure_crosses_them
     assert whole.index[whole.AU43_c == 1].tolist() == list(range(20, 40))
 
 
-def test_frames_fed_one_at_a_time_are_graded_against_the_resting_picture():
-    live = LiveCoder(pictures()[0])
+@pytest.mark.parametrize("resting", [True, False])
+def test_frames_fed_one_at_a_time_are_graded_with_or_without_a_resting_picture(resting):
+    live = LiveCoder(pictures()[0] if resting else None)
     frames = [*pictures(), 0 * pictures()[0], pictures()[15]]
     rows = [pd.Series(live.code(picture, at / 25), list(COLUMNS)) for at, picture in enumerate(frames)]
     assert not units_on(rows[2])

@@ -56,8 +56,8 @@ def test_scripts_are_plain_and_follow_the_seed(kind):
 
 
 def test_every_unit_can_be_rendered_alone():
-    alone = {max(code - {25}, default=25) for code in codes(kind="single", people=1, sequences=21)}
-    assert alone == {1, 2, 4, 5, 6, 7, 9, 10, 12, 14, 15, 16, 17, 20, 23, 24, 25, 26, 27, 43, 45}
+    alone = {max(code - {25}, default=25) for code in codes(kind="single", people=1, sequences=23)}
+    assert alone == {1, 2, 4, 5, 6, 7, 9, 10, 12, 14, 15, 16, 17, 18, 20, 23, 24, 25, 26, 27, 28, 43, 45}
 
 
 def test_mixtures_are_possible_faces_and_include_rest():

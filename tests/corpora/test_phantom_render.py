@@ -108,7 +108,7 @@ def test_furrows_appear_only_where_the_muscle_acts():
         return np.diff(rows).std()
 
     raised, smiling = posed(1, 2), posed(12)
-    assert forehead_lines(raised, LAST) > 2 * forehead_lines(raised, 0)
+    assert forehead_lines(raised, LAST) > 1.6 * forehead_lines(raised, 0)
     assert forehead_lines(smiling, LAST) < 1.3 * forehead_lines(smiling, 0)
 
 

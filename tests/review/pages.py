@@ -94,7 +94,7 @@ class Tab:
         self.press("Control+s")
         self.says("Saved.")
 
-    def postprocessed(self):
+    def tracked(self):
         expect(self["#working"]).to_be_hidden(timeout=300_000)  # the tracker may have to be compiled
 
 

@@ -42,7 +42,7 @@ def test_a_dragged_point_changes_its_recording_and_no_other(project, tab_at):
         expect(tab["#outdated"]).to_be_visible()
         tab["[data-do=save]"].click()
         tab.says("Run afa code again")
-        tab.postprocessed()
+        tab.tracked()
         expect(tab["#outdated"]).to_be_hidden()
         tab.go(10)
         shown = tab.position("right_brow_outer")
@@ -88,7 +88,7 @@ def test_three_clicks_mark_a_faceless_frame_for_a_study(project, tab_at):
             tab.page.mouse.click(*middle + scale * (place - (250, 200)))
         expect(tab["#points circle[data-point]:visible"]).to_have_count(40)
         tab.save()
-        tab.postprocessed()
+        tab.tracked()
         tab.says("Saved.")
         expect(tab["#layer option"]).to_have_count(2)  # both trackers have run from the marks
 
@@ -102,7 +102,7 @@ def test_three_clicks_mark_a_faceless_frame_for_a_study(project, tab_at):
 
     after = study()
     assert (after["texture"].cause, after["jaw"], after["smile"].first_frame) == ("", before["jaw"], 2)
-    tracked = load_measured(project / "study" / after["texture"].track)["image_points"]
+    tracked = load_measured(project / "study" / after["texture"].track_points)["image_points"]
     assert tracked[-1] == pytest.approx(marks.points + np.array([5, 0]), abs=0.3)
 
 

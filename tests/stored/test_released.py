@@ -22,8 +22,8 @@ from afa.formats.marks import as_document, read_marks
 from afa.formats.tracks import load_measurements
 from afa.formats.unit_model import load_model, save_model
 from afa.review.coded import Coded
-from afa.units import model as networks
 from afa.units.movement import FEATURE_COUNT
+from afa.units.movement_model import REGIONS
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("version_*")), ids=lambda path: path.name)
@@ -39,14 +39,16 @@ def test_marks_lose_nothing(released):
 
 
 def test_tracks_and_model_give_the_table_that_they_gave(released):
-    tracks, then = (
-        load_measurements(released / "coded/tracks/take.npz"),
-        pd.read_csv(released / "coded/take.csv"),
-    )
+    tracks = load_measurements(released / "coded/tracks/take.npz")
+    then = pd.read_csv(released / "coded/take.csv")
     (block,) = Coder.of(tracks, neutral=Moment(1), model=released / "model").blocks()
-    assert pd.DataFrame(block, columns=list(COLUMNS))[then.columns].to_numpy() == pytest.approx(
-        then.to_numpy(), abs=0.011
-    )
+    now = pd.DataFrame(block, columns=list(COLUMNS))[then.columns]
+    assert now.to_numpy() == pytest.approx(then.to_numpy(), abs=0.011, nan_ok=True)
+
+
+def test_the_shipped_model_grades_the_tracks(released):
+    (block,) = Coder.of(load_measurements(released / "coded/tracks/take.npz")).blocks()
+    assert pd.DataFrame(block, columns=list(COLUMNS)).AU12_c.iloc[[0, -1]].tolist() == [0, 1]
 
 
 def test_the_page_shows_the_folder(released):
@@ -67,18 +69,26 @@ def test_coding_into_the_folder_again_uses_its_marks_and_keeps_its_name(released
     )
 
 
-def test_a_model_does_not_depend_on_today_s_list_of_units(released, tmp_path, monkeypatch):
+def test_a_model_does_not_depend_on_today_s_list_of_units(released, tmp_path):
     features = np.random.default_rng(0).normal(0, 2, (20, FEATURE_COUNT)).astype(np.float32)
     model, provenance = load_model(released / "model")
     save_model(tmp_path / "again", model, provenance)
-    before, lower = model.grade_movement(features), networks.REGIONS["lower"]
-    monkeypatch.setitem(networks.REGIONS, "lower", lower._replace(units=(16, *lower.units)))
-    for folder in (tmp_path / "again", released / "model"):
-        assert np.array_equal(load_model(folder)[0].grade_movement(features), before, equal_nan=True)
+    lower = REGIONS["lower"]
+    before = model.networks["lower"].sides(lower, features)
+    after = (
+        load_model(tmp_path / "again")[0]
+        .networks["lower"]
+        .sides(lower._replace(units=(16, *lower.units)), features)
+    )
+    assert np.array_equal(after, before, equal_nan=True)
 
 
 def test_a_model_with_a_unit_from_a_later_release_is_refused_by_name(released, tmp_path):
     model, provenance = load_model(released / "model")
-    save_model(tmp_path, replace(model, outputs=model.outputs | {"upper": (99,)}), provenance)
+    save_model(
+        tmp_path,
+        replace(model, networks={"upper": model.networks["upper"]._replace(units=(99,))}),
+        provenance,
+    )
     with pytest.raises(InputError, match="AU 99"):
         load_model(tmp_path)

@@ -1,5 +1,7 @@
 """No fitted step of any method sees a test person, on real measurements of rendered sequences."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -44,18 +46,18 @@ def analyse(outputs, cases, classes=tuple(MOUTH.classes)):
     ).run(list(METHODS))
 
 
+def spoiled(output):
+    if isinstance(output, dict):
+        return {name: array[::-1] * 3 if array.ndim else array for name, array in output.items()}
+    return replace(output, blocks=[output.blocks[0][::-1]])
+
+
 def test_spoiling_one_test_person_moves_no_other_prediction_of_their_fold(measured):
     """If anything were fitted with that person in it, the others in their fold would move."""
     outputs, cases = measured
     people, labels = np.array([(case["subject"], case["label"]) for case in cases]).T
     fold = dict(zip(people, person_folds(labels, people, folds=3, seed=0), strict=True))
-    spoilt = {
-        key: {
-            name: array[::-1] * 3 if key[0].startswith("S001") and array.ndim else array
-            for name, array in arrays.items()
-        }
-        for key, arrays in outputs.items()
-    }
+    spoilt = {key: spoiled(own) if key[0].startswith("S001") else own for key, own in outputs.items()}
     before, after = (analyse(version, cases)["predictions"] for version in (outputs, spoilt))
     for method in METHODS:
         pairs = [
@@ -94,7 +96,7 @@ def test_the_unit_model_learns_from_ungraded_codes_and_never_grades_a_person_it_
     class Spy:
         def __init__(self, trained, least):
             self.model, self.seen = fit(trained, least), {display.subject for display in trained}
-            self.units = self.model.units
+            self.units, self.hidden = self.model.units, self.model.hidden
 
         def grade(self, face, baseline):
             graded.append(

@@ -22,12 +22,12 @@ def only(points, which):
 
 
 def in_scene(frames, marks, corrections=None):
-    """The marked face's points on each frame, and every id that was seen."""
+    """The marked face's points on each frame, and every id that is left."""
     scene = Tracker(start_on(frames[0], marks), corrections=corrections)
     seen = [scene.advance(frame) for frame in frames]
     nowhere = np.full((len(NAMES), 2), np.nan)
     points = [scene.references[0].points(faces[0].nodes) if 0 in faces else nowhere for faces in seen]
-    return np.array(points), set(scene.references)
+    return np.array(points), scene.references.keys() - scene.joined
 
 
 def in_sequence(frames, marks, corrections=None):

@@ -34,7 +34,7 @@ def test_the_banded_solver_agrees_with_a_dense_one():
 def test_a_turn_of_the_head_is_pose_and_a_dropped_jaw_is_expression(degrees):
     drop = np.outer(MEAN_NODES[:, 1] > MEAN_NODES[PART_OF_NODE == 3, 1].mean() + 15, (0, 15, 0))
     turned = 1.7 * Rotation.from_euler("XYZ", degrees, degrees=True).apply(MEAN_NODES + drop) + 300
-    still, rotation = Head(MEAN_NODES).separate(turned[None, :, :2], np.ones((1, len(PARTS)), bool))
+    still, rotation, *_ = Head(MEAN_NODES).separate(turned[None, :, :2], np.ones((1, len(PARTS)), bool))
     assert np.degrees(angles(rotation[0])) == pytest.approx(degrees, abs=1)
     assert still[0] == pytest.approx((MEAN_NODES + drop)[:, :2], abs=1.5)  # a tenth of the drop
 
@@ -48,7 +48,11 @@ def test_movement_is_measured_with_and_without_the_head(index, turn_degrees):
     movement = track.point_movement(track.rest_at(0)) * canthus_distance(still[0]) / 100
     assert np.linalg.norm(still[-1] - still[0], axis=1)[MOUTH].mean() > 4
     assert movement_error(movement, still)[-1].mean() < 2
-    turn = np.degrees(track.pose - track.pose[0]) * (1, -1, 1)  # the phantom's yaw has the other sign
+    turn = np.degrees(angles(track.view) - angles(track.view[0])) * (
+        1,
+        -1,
+        1,
+    )  # the phantom's yaw has the other sign
     assert turn == pytest.approx(truth["turn_degrees"] - truth["turn_degrees"][0], abs=5)
 
 

@@ -46,12 +46,17 @@ def test_flicker_goes_but_not_a_ramp_a_syllable_or_a_photograph():
     assert postprocessed(np.nan, au4=flicker)[4] == flicker
 
 
-def test_a_jaw_on_its_way_to_a_stretch_is_one_event_of_27():
-    found = postprocessed(
-        au26=[0, 1.5, 4.5, 5, 5, 4.5, 1.5, 0, 2, 5, 2, 0], au27=[0, 0, 0.5, 2.5, 4, 0.5, 0, 0, 0, 1.2, 0, 0]
-    )
-    assert found[26] == [0, 0, 0, 0, 0, 0, 0, 0, 2, 5, 2, 0]
-    assert found[27] == [0, 0.5, 1.5, 2.5, 4, 1.5, 0.5, 0, 0, 0, 0, 0]
+def test_a_unit_that_dips_and_returns_is_one_event_but_two_blinks_are_two():
+    twice = [0] * 6 + [2] * 10 + [0.9] * 12 + [2] * 10 + [0] * 6
+    found = postprocessed(au4=twice, au12=np.where(np.equal(twice, 0.9), 0, twice), au43=twice)
+    assert found[12][16:28] == [0] * 12
+    assert found[45][16:28] == [0] * 12
+    assert postprocessed(au4=twice)[4][16:28] == [1] * 12
+
+
+def test_a_lowered_jaw_is_27_where_it_is_plainly_stretched_and_else_26():
+    found = postprocessed(au26=[0, 1.5, 4.5, 5, 0], au27=[0, 0.5, 1.2, 2.5, 1.2])
+    assert (found[26], found[27]) == ([0, 1.5, 4.5, 0, 0], [0, 0.5, 0, 2.5, 1.2])
 
 
 def test_a_model_without_26_still_has_27():
@@ -106,6 +111,8 @@ def test_a_whole_number_is_a_frame_and_anything_else_a_time():
         *(Moment(time_s=time_s) for time_s in (37, 1.5, 123)),
     ]
     assert parse_moment("３７") == Moment(frame=37)
-    for text in ("0", "-3", "soon", "²", "9" * 5000):
+    assert parse_moment("0-5s") == Moment(time_s=0, last=Moment(time_s=5))
+    assert parse_moment("3 – 20") == Moment(frame=3, last=Moment(frame=20))
+    for text in ("0", "-3", "9-4", "1-", "soon", "²", "9" * 5000):
         with pytest.raises(InputError):
             parse_moment(text)

@@ -21,7 +21,7 @@ def start(corpus, out, **options):
 
 
 def measured(out):
-    return {path: path.stat().st_mtime_ns for path in out.glob("work/track/[!.]*")}
+    return {path: path.stat().st_mtime_ns for path in out.glob("work/track_points/[!.]*")}
 
 
 def test_a_stopped_study_goes_on_to_the_same_results(small_corpus, tmp_path):

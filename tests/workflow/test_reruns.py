@@ -48,7 +48,7 @@ def test_each_change_reruns_what_depends_on_it(small_corpus, tmp_path):
     assert snakemake(project) == {"discriminate": 1} | LATER
     write_rows(manifest, rows[1:])
     assert "track_points" not in snakemake(project)
-    assert len(list(project.glob("results/small/work/track/*"))) == 35
+    assert len(list(project.glob("results/small/work/track_points/*"))) == 35
 
     step_by_step = published_files(project / "results/small")
     shutil.rmtree(project / "results")

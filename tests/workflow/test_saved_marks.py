@@ -7,6 +7,7 @@ import pytest
 
 from afa.face.points import indices
 from afa.formats.marks import Marks, saved_marks, write_marks
+from afa.formats.tracks import load_measurements
 from afa.study.index import read_index
 from afa.study.measured import load_measured
 from studies import afa_study, metrics
@@ -20,7 +21,7 @@ def test_saved_marks_redo_their_sequence_alone(small_corpus, tmp_path):
     before = read_index(out)
     moved, later, second, apart = (entry.name for entry in before[:4])
     true = {name: np.load(corpus / f"truth/{name}.npz")["points"] for name in (moved, later, second, apart)}
-    automatic = load_measured(out / before[2].track)["marks"]
+    automatic = load_measured(out / before[2].track_points)["marks"]
 
     brow = indices("right_brow_inner")
     correction = np.full((40, 2), np.nan)
@@ -34,12 +35,14 @@ def test_saved_marks_redo_their_sequence_alone(small_corpus, tmp_path):
 
     after = read_index(out)
     assert [new.name for old, new in zip(before, after, strict=True) if old != new] == [moved, later, second]
-    assert after[2].follow == before[2].follow
-    for output, name in ((after[0].track, "image_points"), (after[0].follow, "points")):
-        points = load_measured(out / output)[name]
+    assert after[2].track_face == before[2].track_face
+    for points in (
+        load_measured(out / after[0].track_points)["image_points"],
+        load_measurements(out / after[0].track_face).whole.track.points,
+    ):
         assert points[0] == pytest.approx(true[moved][0], abs=0.01)
         assert points[3, brow] == pytest.approx(correction[brow], abs=0.01)
-    assert len(load_measured(out / after[1].track)["time_s"]) == len(true[later]) - 1
+    assert len(load_measured(out / after[1].track_points)["time_s"]) == len(true[later]) - 1
     marking = metrics(out)["marking"]
     assert (marking["frames"], marking["left_out_for_different_frames"]) == (1, 1)
     assert marking["mean_error_own_px"] == pytest.approx({"x": 2, "y": 0}, abs=0.01)
@@ -47,5 +50,5 @@ def test_saved_marks_redo_their_sequence_alone(small_corpus, tmp_path):
 
     corpus = shutil.move(corpus, tmp_path / "elsewhere/corpus")
     afa_study(corpus / "sequences.csv", out, **METHODS)
-    assert [entry.track for entry in read_index(out)] == [entry.track for entry in after]
+    assert [entry.track_points for entry in read_index(out)] == [entry.track_points for entry in after]
     assert all((out / name).exists() for entry in read_index(out) for name in entry.files)

@@ -11,11 +11,13 @@ import numpy as np
 import pandas as pd
 
 from afa.agreement.pairing import Side, find_codings, pair
-from afa.agreement.timeline import Codes, Timeline, Timing, common_frames, parse_span
+from afa.agreement.timeline import Codes, Sampler, Timeline, Timing, common_frames, parse_span
+from afa.arrays import FloatArray
 from afa.errors import InputError
 from afa.facs.notation import Action
 from afa.formats.documents import write_json
 from afa.formats.frame_codes import FrameCodes
+from afa.formats.openface import MERGED
 from afa.formats.span_codes import parse_map
 from afa.formats.tables import write_table
 from afa.statistics.reliability import Tally, tally
@@ -108,6 +110,11 @@ def agree(
         except InputError as error:
             faults.append(str(error))
             continue
+        if any(isinstance(own, FrameCodes) and own.is_openface for own in codes):
+            timeline = timeline._replace(a=_merged(timeline.a, known[0]), b=_merged(timeline.b, known[1]))
+            notes.append(
+                "as in OpenFace, 45 is taken for any closure of the eyes, and 26 for any lowered jaw"
+            )
         compared += _compare(first.recording, timeline, known, tolerance_s)
         notes += timeline.notes
         pairs.append({"recording": first.recording, "a": str(first.path), "b": str(second.path)})
@@ -145,6 +152,16 @@ def _units(codes: Codes, side: Side, named: Collection[int] | None) -> _Known:
             )
     wanted = (unit for unit in known if not named or unit.unit in named)
     return {unit: isinstance(codes, FrameCodes) or side.grades(unit.unit) for unit in wanted}
+
+
+def _merged(sampler: Sampler, known: _Known) -> Sampler:
+    """With 43 counted into 45, and 27 into 26."""
+
+    def sample(unit: Action) -> FloatArray:
+        other = unit._replace(unit=MERGED.get(unit.unit, unit.unit))
+        return np.fmax(sampler(unit), sampler(other)) if other in known else sampler(unit)
+
+    return sample
 
 
 def _compare(

@@ -15,7 +15,7 @@ from afa.formats.disfa import LABEL_FILE, read_disfa
 from afa.formats.elan import read_elan
 from afa.formats.frame_codes import FrameCodes, is_frame_table, read_frame_codes
 from afa.formats.intervals import Interval, read_intervals
-from afa.formats.record import RECORDS
+from afa.formats.record import OPENFACE, RECORDS, record_file
 from afa.formats.span_codes import SpanCodes, TierMap, span_codes
 from afa.formats.tables import NoHeaderError
 from afa.media.frames import is_hidden
@@ -99,7 +99,9 @@ def _files(folder: Path) -> Iterator[Path]:
         hidden = any(map(is_hidden, [within, *within.parents[:-1]])) or path.name.startswith("~$")
         wanted = path.suffix.lower() in _SUFFIXES and not _NOT_CODINGS.fullmatch(path.name)
         beside_record = path.parent.name == RECORDS and path.with_suffix(".json").exists()
-        if wanted and not hidden and not beside_record and not path.is_dir():
+        # With --openface, `afa code` writes each table twice.
+        is_copy = within.parent.name == OPENFACE and record_file(path.parents[1], path.stem).exists()
+        if wanted and not (hidden or beside_record or is_copy) and not path.is_dir():
             yield path
 
 

@@ -1,6 +1,6 @@
 """A recording's rows of summary.csv. docs/code.md defines each column."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,19 +9,26 @@ from afa.arrays import BoolArray, FloatArray, IntArray
 from afa.coding.curves import Course, Curves, channel
 from afa.coding.events import Event, cell
 from afa.formats.intervals import Interval
-from afa.units.scale import SIDED, TRACE, UNITS
+from afa.statistics.runs import runs
+from afa.units.scale import LIDS, SIDED, SIDES, TRACE, UNITS
 
 Row = dict[str, Any]
 _OF_UNIT = ("measured_s", "events", "per_min", "duration_s", "mean", "mean_present")
 SUMMARY_COLUMNS = (
     *("recording", "face_id", "interval", "complete", "neutral_frame"),
     *("frames", "measured_frames", "length_s", "tracked_s", "measured_s"),
-    *("duchenne_smiles", "duchenne_per_min", "duchenne_s", "blinks", "blinks_per_min", "asymmetry"),
+    *("duchenne_smiles", "duchenne_per_min", "duchenne_s", "blinks", "blinks_per_min"),
+    *(f"{side}_{figure}" for side in SIDES for figure in ("blinks", "blinks_per_min")),
+    "asymmetry",
     *(f"AU{unit:02}_{figure}" for unit in UNITS for figure in _OF_UNIT),
     *(f"AU{unit:02}_asymmetry" for unit in SIDED),
-    "model",
+    *("model", "motionless"),
 )
-_DUCHENNE = len(UNITS)  # counted as one more unit: 12 with 6
+# Counted like further units: 12 with 6, a blink that is no wink, and each eye's blink.
+_DUCHENNE, _BLINK, _RIGHT_BLINK, _LEFT_BLINK = range(len(UNITS), len(UNITS) + 4)
+_BLINKS = {"": _BLINK, "right_": _RIGHT_BLINK, "left_": _LEFT_BLINK}
+_EYES = [channel(45, side) for side in SIDES]
+_IS_EXPRESSIVE = ~np.isin(SIDED, LIDS)
 _RIGHT, _LEFT = ([channel(unit, side) for unit in SIDED] for side in ("right", "left"))
 _CHUNK = 2048  # rows in floating point at a time
 
@@ -34,11 +41,15 @@ def summary_rows(
     *,
     complete: bool,
     model: str,
+    motionless: Collection[int] = (),
 ) -> list[Row]:
     """For each face, the whole recording and then each label's spans together. `model` is its SHA-256."""
     # The prefix keeps a spreadsheet from reading a digest such as 1e5 as a number.
     known = {"recording": name, "complete": int(complete), "model": f"sha256:{model[:12]}"}
-    return [known | row for row in _rows(course, events, intervals)]
+    return [
+        known | row | {"motionless": None if row["face_id"] is None else int(row["face_id"] in motionless)}
+        for row in _rows(course, events, intervals)
+    ]
 
 
 def _rows(course: Course, events: Sequence[Event], intervals: Sequence[Interval]) -> Iterator[Row]:
@@ -52,7 +63,7 @@ def _rows(course: Course, events: Sequence[Event], intervals: Sequence[Interval]
         onsets = _onsets(curves, [event for event in events if event.face_id == face])
         for label, chosen in _parts(course, face, by_label):
             row: Row = {"face_id": face, "interval": label, "neutral_frame": curves.neutral_frame}
-            counts = np.bincount(onsets[chosen[onsets[:, 0]], 1], minlength=_DUCHENNE + 1)
+            counts = np.bincount(onsets[chosen[onsets[:, 0]], 1], minlength=_LEFT_BLINK + 1)
             yield row | _figures(curves, chosen, counts, weights, course.is_timed)
 
 
@@ -71,7 +82,7 @@ def _parts(
 
 
 def _onsets(curves: Curves, events: Sequence[Event]) -> IntArray:
-    """Each event's first frame, from 0, and its unit's place. A Duchenne smile is there a second time."""
+    """Each event's first frame, from 0, and its unit's place. Some are there again, as above."""
     onsets = [(event.onset_frame - 1, channel(event.unit)) for event in events]
     if smiles := [event for event in events if event.unit == 12]:
         raised = curves.curve(6) >= TRACE
@@ -80,12 +91,17 @@ def _onsets(curves: Curves, events: Sequence[Event]) -> IntArray:
             for smile in smiles
             if raised[smile.onset_frame - 1 : smile.offset_frame].any()
         ]
+    blinks = [event for event in events if event.unit == 45]
+    onsets += [(blink.onset_frame - 1, _BLINK) for blink in blinks if blink.side not in SIDES]
+    for side, place in zip(SIDES, (_RIGHT_BLINK, _LEFT_BLINK), strict=True) if blinks else ():
+        onsets += [(start, place) for start, _ in runs(curves.curve(45, side) >= TRACE).tolist()]
     return np.array(onsets, int).reshape(-1, 2)
 
 
 def _sums(grades: FloatArray, weights: FloatArray) -> dict[str, Any]:
     units = grades[:, : len(UNITS)]
-    units = np.column_stack([units, np.minimum(units[:, channel(6)], units[:, channel(12)])])
+    duchenne = np.minimum(units[:, channel(6)], units[:, channel(12)])
+    units = np.column_stack([units, duchenne, units[:, channel(45)], grades[:, _EYES]])
     measured, present, levels = np.isfinite(units), units >= TRACE, np.nan_to_num(units)
     right, left = grades[:, _RIGHT], grades[:, _LEFT]
     compared = np.maximum(right, left) >= TRACE  # and so both were measured
@@ -113,7 +129,10 @@ def _figures(curves: Curves, chosen: BoolArray, counts: IntArray, weights: Float
             "mean": sums["level"] / sums["measured"],
             "mean_present": sums["present_level"] / sums["present"],
         }
-        leads, asymmetry = sums["lead"] / sums["compared"], sums["gap"].sum() / sums["compared"].sum()
+        leads, asymmetry = (
+            sums["lead"] / sums["compared"],
+            (sums["gap"] @ _IS_EXPRESSIVE) / (sums["compared"] @ _IS_EXPRESSIVE),
+        )
     cells: dict[str, list[Any]] = {name: [*map(cell, values.tolist())] for name, values in of_units.items()}
     cells["events"] = [None if count is None else int(count) for count in cells["events"]]
     return {
@@ -125,8 +144,8 @@ def _figures(curves: Curves, chosen: BoolArray, counts: IntArray, weights: Float
         "duchenne_smiles": cells["events"][_DUCHENNE],
         "duchenne_per_min": cells["per_min"][_DUCHENNE],
         "duchenne_s": cells["duration_s"][_DUCHENNE],
-        "blinks": cells["events"][channel(45)],
-        "blinks_per_min": cells["per_min"][channel(45)],
+        **{f"{eye}blinks": cells["events"][at] for eye, at in _BLINKS.items()},
+        **{f"{eye}blinks_per_min": cells["per_min"][at] for eye, at in _BLINKS.items()},
         "asymmetry": cell(asymmetry),
         **{f"AU{unit:02}_{name}": cells[name][at] for at, unit in enumerate(UNITS) for name in _OF_UNIT},
         **{f"AU{unit:02}_asymmetry": cell(lead) for unit, lead in zip(SIDED, leads, strict=True)},

@@ -11,7 +11,7 @@ from natsort import natsorted
 from afa.atomic import replacing, write_text
 from afa.batch.cache import check_free, set_aside
 from afa.fingerprint import sha256_of
-from afa.formats.record import RECORDS, TRACKS
+from afa.formats.record import OPENFACE, RECORDS, TRACKS
 
 SUMMARY = "summary.csv"
 _SUMMARY_DIGEST = f"{RECORDS}/summary.sha256"
@@ -34,7 +34,7 @@ def holding(out: Path, tell: Callable[[str], None]) -> Iterator[None]:
         tell(f"waiting for another afa code that is writing into {out}")
         lock.acquire()
     try:
-        for folder in (out, out / RECORDS, out / TRACKS):
+        for folder in (out, out / RECORDS, out / TRACKS, out / OPENFACE):
             for path in folder.glob(".partial-*"):
                 if _PARTIAL.fullmatch(path.name):  # left by a run that was killed
                     path.unlink()

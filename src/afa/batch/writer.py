@@ -18,11 +18,13 @@ from afa.coding.coder import Coder, code_files
 from afa.coding.curves import Gatherer
 from afa.coding.events import Event, find_events, write_events_for_elan
 from afa.coding.measuring import measure_recording
+from afa.coding.openface import openface_blocks
 from afa.coding.resting import Moment
 from afa.errors import InputError
 from afa.fingerprint import code_digest, digest, sha256_of, stamp_of
+from afa.formats import openface
 from afa.formats.frame_table import write_frame_table
-from afa.formats.record import TRACKS, Record, read_record, record_file
+from afa.formats.record import OPENFACE, TRACKS, Record, read_record, record_file
 from afa.formats.tables import write_table
 from afa.formats.tracks import open_measurements, save_measurements
 from afa.formats.unit_model import SHIPPED, weights_file
@@ -40,7 +42,7 @@ lazy from afa.report.recording import write_page
 # An output is made again when the code of its stage changes, or of an earlier one.
 _STAGES = {
     "tracking": ("afa.coding.measuring",),
-    "grading": ("afa.coding.coder", "afa.coding.events", "afa.analysis.summary", "afa.formats.tables"),
+    "grading": ("afa.coding.openface", "afa.coding.events", "afa.analysis.summary", "afa.formats.tables"),
     "pages": ("afa.report.recording", "afa.report.overlay", "afa.media.seeking"),
 }
 
@@ -56,6 +58,7 @@ class _Names(NamedTuple):
     elan: str
     page: str
     overlay: str
+    openface: str
 
 
 def _names(recording: Recording) -> _Names:
@@ -69,6 +72,7 @@ def _names(recording: Recording) -> _Names:
         f"{name}.eaf",
         f"{name}.html",
         f"{name}{OVERLAY_SUFFIX}{'.png' if is_still else '.mp4'}",
+        f"{OPENFACE}/{name}.csv",
     )
 
 
@@ -91,6 +95,7 @@ class OutputWriter:
     overlay: bool = False
     elan: bool = False
     report: bool = False
+    openface: bool = False
 
     def if_done(self, recording: Recording, record: Record) -> Outcome | None:
         """The earlier outcome, if the dates of the files show that nothing has changed since."""
@@ -127,7 +132,7 @@ class OutputWriter:
         if isinstance(self.neutral, Path):
             neutral = _described(self.neutral)
         elif self.neutral:
-            neutral = {"given": str(self.neutral.frame or f"{self.neutral.time_s}s"), "sha256": ""}
+            neutral = {"given": str(self.neutral), "sha256": ""}
         model = _described(weights_file(self.model or SHIPPED))
         code = {stage: code_digest(*modules) for stage, modules in _STAGES.items()}
         return {"code": code, "model": model, "neutral": neutral, "face": self.face}
@@ -166,7 +171,12 @@ class OutputWriter:
 
     def _wanted(self, recording: Recording) -> list[str]:
         names, elan = _names(recording), self.elan and not is_picture(recording.files[0])
-        chosen = {names.elan: elan, names.page: self.report, names.overlay: self.overlay}
+        chosen = {
+            names.elan: elan,
+            names.page: self.report,
+            names.overlay: self.overlay,
+            names.openface: self.openface,
+        }
         return [names.tracks, names.table, names.events, names.summary, *filter(chosen.get, chosen)]
 
     def _cache(self, recording: Recording, record: Record) -> OutputCache:
@@ -180,7 +190,7 @@ class OutputWriter:
         drawn = digest([coded, settings["code"]["pages"]])
         recipes = {
             **dict.fromkeys([names.tracks, names.warning], tracked),
-            **dict.fromkeys([names.table, names.events], coded),
+            **dict.fromkeys([names.table, names.events, names.openface], coded),
             names.summary: digest([coded, settings["intervals"]]),
             names.elan: digest([coded, record.source, record.relative_source]),
             names.overlay: drawn,
@@ -223,9 +233,16 @@ class OutputWriter:
             pass
         course = gatherer.course()
         events, record.doubt = find_events(course), course.doubt()
+        record.notes += course.gaps(coder.measurements.source)
         model = record.settings["model"]["sha256"]
         summary = summary_rows(
-            recording.name, course, events, recording.intervals, complete=not record.fault, model=model
+            recording.name,
+            course,
+            events,
+            recording.intervals,
+            complete=not record.fault,
+            model=model,
+            motionless=coder.motionless,
         )
 
         if names.events in due:
@@ -234,6 +251,9 @@ class OutputWriter:
         if names.summary in due:
             with cache.writing(names.summary) as path:
                 write_table(path, SUMMARY_COLUMNS, summary)
+        if names.openface in due:
+            with cache.writing(names.openface) as path:
+                write_frame_table(path, _reporting(openface_blocks(coder), progress), openface.COLUMNS)
         if names.elan in due:
             with cache.writing(names.elan) as path:
                 write_events_for_elan(path, recording.source, course, events)

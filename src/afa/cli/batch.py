@@ -22,7 +22,7 @@ from afa.formats.unit_model import SHIPPED, load_model
 from afa.media.pictures import is_picture
 
 _MOST_NOTES = 20
-_CAUTION = "The model was trained on rendered faces, and is not validated against certified coders."
+_CAUTION = "The model was trained on {}. No certified coder has checked it."
 
 
 def code_batch(
@@ -71,7 +71,9 @@ def code_batch(
         + f" ({skipped} up to date)" * bool(skipped)
     ]
     if coded:
-        lines += [f"Summary: {out / SUMMARY}"] + [_CAUTION] * provenance.rendered
+        lines += [f"Summary: {out / SUMMARY}"] + [
+            _CAUTION.format(provenance.trained_on)
+        ] * provenance.unvalidated
     print(*lines, sep="\n", file=sys.stderr)
     return not complaints and len(good) == len(batch)
 

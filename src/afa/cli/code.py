@@ -19,8 +19,8 @@ def code(
     neutral: Annotated[
         str | None,
         typer.Option(
-            metavar="FRAME|TIME|FILE",
-            help="The face at rest: a frame (37), a time (1.5s, 2:03), or a picture or clip of the person.",
+            metavar="FRAME|TIME|SPAN|FILE",
+            help="The face at rest: a frame (37), a time (1.5s), a span (0-5s), or a picture or clip.",
             show_default="found in each recording",
         ),
     ] = None,
@@ -32,7 +32,7 @@ def code(
     ] = None,
     model: Annotated[
         Path | None,
-        typer.Option(help="The model/ folder of a study.", show_default="one trained on rendered faces"),
+        typer.Option(help="The model/ folder of a study.", show_default="the one that ships"),
     ] = None,
     face: Annotated[int | None, typer.Option(min=0, help="Report only the face with this id.")] = None,
     intervals: Annotated[
@@ -51,6 +51,9 @@ def code(
     overlay: Annotated[
         bool, typer.Option("--overlay", help="Also write the video with points, trails and units.")
     ] = False,
+    openface: Annotated[
+        bool, typer.Option("--openface", help="Also write openface/STEM.csv, in OpenFace 2.2's layout.")
+    ] = False,
     cores: Annotated[
         int | None, typer.Option(min=1, help="Recordings to code at once.", show_default="all")
     ] = None,
@@ -59,7 +62,7 @@ def code(
     spare_the_allocators()
     atexit.register(gc.freeze)
 
-    writer = OutputWriter(out, parse_neutral(neutral), marks, model, face, overlay, elan, report)
+    writer = OutputWriter(out, parse_neutral(neutral), marks, model, face, overlay, elan, report, openface)
     if not code_batch(
         writer, inputs, as_frames=frames, intervals=intervals, cores=cores or available_cores()
     ):

@@ -12,18 +12,38 @@ from afa.arrays import FloatArray
 from afa.coding.curves import Course, Gatherer
 from afa.coding.measuring import measure_recording
 from afa.coding.neutral import measure_neutral
+from afa.coding.people import is_motionless, samples, sightings
 from afa.coding.resting import Moment, Neutral, choose_rests
 from afa.errors import InputError
-from afa.formats.frame_table import COLUMNS, MOVEMENTS, PLACES, POSE, columns_from, enter_grades
+from afa.face.points import POINTS, SIDE
+from afa.formats.frame_table import (
+    COLUMNS,
+    GAZE,
+    MOVEMENTS,
+    PLACES,
+    POSE,
+    POSITION,
+    columns_from,
+    enter_grades,
+)
 from afa.formats.tracks import NO_FACE, Measurements, Rows
 from afa.formats.unit_model import SHIPPED, Provenance, load_model
-from afa.tracking.track import overall_confidence
+from afa.tracking.topology import PARTS
+from afa.tracking.track import PART_OF_POINT, overall_confidence
 from afa.units.baseline import Baseline
+from afa.units.gaze import gaze_of
 from afa.units.model import UnitModel
 from afa.units.postprocessing import postprocess
-from afa.units.scale import SIDES, UNITS
+from afa.units.scale import COVERABLE, SIDES, UNITS
 from afa.workers import Progress, one_thread
 lazy from afa.formats.marks import Marks  # pydantic is slow to import
+
+_SIDE_OF_POINT = (SIDE > 0).astype(int)
+_CAN_BE_COVERED = np.array([point.part in COVERABLE for point in POINTS])
+_COVER_OF_POINT = np.array(
+    [list(COVERABLE).index(point.part) if point.part in COVERABLE else 0 for point in POINTS]
+)
+_ON_UPPER_FACE = PARTS.index("nose") > PART_OF_POINT
 
 
 class Graded(NamedTuple):
@@ -39,11 +59,12 @@ class Coder:
     """Turns a recording's measurements into the rows of its per-frame table."""
 
     measurements: Measurements
-    rests: dict[int, Baseline]  # by face id; a face without one has no units and no movement
+    rests: dict[int, Baseline]  # by face id; a face without one has no movement
     model: UnitModel
     provenance: Provenance
     face: int | None = None  # the only one to report
     notes: tuple[str, ...] = ()  # what the user should be told, such as why units are empty
+    motionless: frozenset[int] = frozenset()  # the faces that may be photographs
 
     @classmethod
     def of(
@@ -58,10 +79,21 @@ class Coder:
         if face is not None and face not in measurements.references:
             ids = ", ".join(map(str, measurements.references)) or "none"
             raise InputError(f"{measurements.source}: there is no face {face}; the faces found are: {ids}")
-        rests, notes = choose_rests(measurements, neutral, face)
+        counts = {id_: count for id_, count in sightings(measurements).items() if face in (None, id_)}
+        sampled = samples(measurements, counts)
+        rests, remarks = choose_rests(measurements, sampled, neutral)
+        motionless = frozenset(
+            id_ for id_, sample in sampled.items() if is_motionless(measurements, id_, sample)
+        )
+        remarks += [(id_, "never moves, and may be a photograph") for id_ in motionless]
+        several = len(measurements.references) > 1
+        notes = [
+            f"{measurements.source}: {f'face {id_}' if several else 'the face'} {text}"
+            for id_, text in sorted(remarks)
+        ]
         if not measurements.references:
             notes.append(f"{measurements.source}: no face was found, so its rows are empty")
-        return cls(measurements, rests, *load_model(model or SHIPPED), face, tuple(notes))
+        return cls(measurements, rests, *load_model(model or SHIPPED), face, tuple(notes), motionless)
 
     def blocks(self) -> Iterator[FloatArray]:
         """The table, a block at a time: shape (rows, columns), with NaN for what was not measured."""
@@ -80,7 +112,7 @@ class Coder:
         return gatherer.course()
 
     def graded(self, rows: Rows) -> Graded:
-        rows = self._chosen(rows)
+        rows = self.chosen(rows)
         table = np.full((len(rows), len(COLUMNS)), np.nan)
         grades = np.full((len(rows), len(SIDES), len(UNITS)), np.nan)
         seen = rows["face"] != NO_FACE
@@ -92,16 +124,21 @@ class Coder:
             [rows["frame"], face_ids, rows["time_s"], confidence, seen]
         )
         for face, evidence in self.measurements.faces_in(rows).items():
-            own, track = rows["face"] == face, evidence.track
-            table[own, POSE] = track.pose
-            table[own, PLACES] = track.points.reshape(own.sum(), -1)
-            if rest := self.rests.get(face):
-                table[own, MOVEMENTS] = track.point_movement(rest).reshape(own.sum(), -1)
+            own, track, rest = rows["face"] == face, evidence.track, self.rests.get(face)
+            grades[own] = self.model.grade(evidence, rest)
+            table[own, POSE], table[own, POSITION] = track.pose, track.position
+            table[own, GAZE] = gaze_of(evidence, load_model()[0], grades[own])
+            covered = self.model.hidden(evidence)[:, _SIDE_OF_POINT, _COVER_OF_POINT] & _CAN_BE_COVERED
+            gaps = np.where(covered, np.nan, 0)[..., None]
+            table[own, PLACES] = (track.points + gaps).reshape(own.sum(), -1)
+            if rest:
+                moved = track.point_movement(rest) + gaps + _never_at_rest(rest)
+                table[own, MOVEMENTS] = moved.reshape(own.sum(), -1)
                 table[own, columns_from("neutral_frame")] = np.nan if rest.source else rest.frame
-                grades[own] = self.model.grade(evidence, rest)
         return Graded(rows, table, grades)
 
-    def _chosen(self, rows: Rows) -> Rows:
+    def chosen(self, rows: Rows) -> Rows:
+        """Those of a block's rows that the table has."""
         if self.face is None:
             return rows
         frames, firsts = np.unique(rows["frame"], return_index=True)
@@ -109,6 +146,12 @@ class Coder:
         chosen["face"] = NO_FACE
         chosen[np.searchsorted(frames, own["frame"])] = own
         return chosen
+
+
+def _never_at_rest(rest: Baseline) -> FloatArray:
+    """NaN for the points (40, 1) of a region that always acts, and whose movement from rest is so unknown."""
+    upper, lower = (name in rest.regions and bool(rest.regions[name].acting) for name in ("upper", "lower"))
+    return np.where(np.where(_ON_UPPER_FACE, upper, lower) & (not rest.is_named), np.nan, 0)[:, None]
 
 
 def postprocessed(block: Graded, around: Sequence[Graded]) -> FloatArray:

@@ -1,4 +1,4 @@
-"""The units of a whole recording in some 90 bytes a row, gathered while its table goes by."""
+"""The units of a whole recording in some 110 bytes a row, gathered while its table goes by."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -9,13 +9,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from afa.arrays import FloatArray, IntArray
-from afa.formats.frame_table import COLUMNS, INTENSITIES, PLACES, SIDED_INTENSITIES, columns_from
+from afa.formats.frame_table import (
+    COLUMNS,
+    GAZE,
+    INTENSITIES,
+    PLACES,
+    POSE,
+    POSITION,
+    SIDED_INTENSITIES,
+    columns_from,
+)
 from afa.formats.record import Doubt
 from afa.units.scale import DECIMALS, SIDED, SIDES, UNITS
 
 LOW_CONFIDENCE = 0.8  # one hidden part of the four is below it
+MUCH_UNMEASURED = 0.2  # of a recording's frames
 _GRADES = np.r_[INTENSITIES, SIDED_INTENSITIES]
-_ROW = np.dtype([("frame", "<i4"), ("grades", "<i2", len(_GRADES)), ("box", "<u2", 3), ("doubtful", "?")])
+_BEARING = np.r_[GAZE, POSE, POSITION]
+BEARINGS = [list(COLUMNS)[at] for at in _BEARING]  # of the eyes and the head
+_ROW = np.dtype(
+    [
+        ("frame", "<i4"),
+        ("grades", "<i2", len(_GRADES)),
+        ("bearings", "<f2", len(BEARINGS)),
+        ("box", "<u2", 3),
+        ("doubtful", "?"),
+    ]
+)
 _UNMEASURED = -1
 
 
@@ -86,6 +106,19 @@ class Course:
         shares = (round(float(share), 4) for share in (1 - seen.mean(), doubtful.mean()))
         return Doubt(self.frames, len(self.faces), next(shares), next(shares), bool(main and main.peaks))
 
+    def gaps(self, source: str) -> list[str]:
+        """What to tell the user, if much of the recording has no face or a hidden one."""
+        whole = np.zeros(self.frames, bool)
+        for curves in self.faces.values():
+            known = curves.rows["grades"][:, list(map(channel, curves.peaks))] != _UNMEASURED
+            whole[curves.places] |= known.all(axis=1)
+        if not self.faces or (share := 1 - whole.mean()) < MUCH_UNMEASURED:
+            return []
+        empty = self.doubt().unmeasured
+        causes = {"no face": empty, "a face that is partly hidden": share - empty}
+        told = (f"{part:.0%} of the frames have {cause}" for cause, part in causes.items() if part >= 0.005)
+        return [f"{source}: {', and '.join(told)}; what was not measured is empty"]
+
 
 class Gatherer:
     """Keeps what events and summaries need of the table's blocks."""
@@ -108,6 +141,7 @@ class Gatherer:
         rows = np.empty(len(block), _ROW)
         rows["frame"], rows["doubtful"] = frames, confidence < LOW_CONFIDENCE
         rows["grades"] = np.fmax(np.rint(block[:, _GRADES] * 10**DECIMALS), _UNMEASURED)
+        rows["bearings"] = block[:, _BEARING]
         rows["box"] = np.fmax(np.column_stack([(low + high) / 2, (high - low).max(axis=1)]), 0)
         for face in set(faces[seen > 0].tolist()):
             own = faces == face

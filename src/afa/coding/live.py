@@ -1,8 +1,8 @@
-"""Coding frames as they come, one at a time, against a picture of the face at rest."""
+"""Coding frames as they come, one at a time."""
 
 import math
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,16 +11,20 @@ from afa.arrays import FloatArray, Image
 from afa.coding.coder import Coder, Graded, postprocessed
 from afa.coding.measuring import FirstPass, measure_person, rows_of
 from afa.coding.neutral import RestingPicture
+from afa.coding.resting import baseline_of
 from afa.errors import InputError
-from afa.formats.tracks import Measurements
+from afa.formats.tracks import Measurements, Rows
 from afa.formats.unit_model import SHIPPED, load_model
+from afa.media.frames import Frame
 from afa.media.pictures import ArrayFrame, read_picture
 from afa.tracking.tracker import Tracker
-from afa.units.baseline import baseline_at
+from afa.units.evidence import Evidence
 from afa.units.postprocessing import REACH_S
 from afa.workers import one_thread
 
 _MOST_REMEMBERED = 256  # frames
+_MOST_SAMPLED, _RESTING_EVERY = 128, 8  # rest is found again whenever so many frames have joined its sample
+_TRYING_EVERY = 60  # frames, a resting picture that the face has not yet resembled
 
 
 @dataclass(frozen=True)
@@ -36,39 +40,72 @@ class _Given(ArrayFrame):
         shape = getattr(self.pixels, "shape", ())
         if len(shape) < 2 or shape[2:] not in ((), (3,)) or 0 in shape or self.pixels.dtype != np.uint8:
             raise InputError("a frame is an array of uint8: height × width if grey, or × 3 if RGB")
+        # The tracker keeps the last frame, and a camera's driver may write the next one over it.
+        object.__setattr__(self, "pixels", self.pixels.copy())
 
 
 class LiveCoder:
-    """Codes the person who is seen first, and nobody else. Pictures are uint8 arrays, grey or RGB.
+    """Codes one of the people who are seen first, and nobody else. Pictures are uint8 arrays, grey or RGB.
 
     It cannot see ahead, so a long closure starts as a blink, and a stretched mouth may start as a jaw drop.
     """
 
-    def __init__(self, resting: Image | Path, *, model: Path | None = None) -> None:
-        source = resting if isinstance(resting, Path) else Path("the resting picture")
-        frame = _Given(read_picture(resting) if isinstance(resting, Path) else resting, 1)
-        try:
-            self._resting = RestingPicture(source, measure_person([frame]), lambda _: frame)
-        except InputError as error:
-            raise InputError(f"{source}: {error}") from None
+    def __init__(self, resting: Image | Path | None = None, *, model: Path | None = None) -> None:
+        self._resting = None if resting is None else _resting_picture(resting)
         self._first_pass = FirstPass(Tracker())
         self._measurements = Measurements("the frames", self._first_pass.tracker.references, [])
-        self._coder = Coder(self._measurements, {}, *load_model(model or SHIPPED), face=0)
+        self._coder = Coder(self._measurements, {}, *load_model(model or SHIPPED))
         self._recent = deque[Graded](maxlen=_MOST_REMEMBERED)
-        self._number = 0
+        self._number = self._seen = 0
+        self._sample: list[Rows] = []  # evenly spread over all that was seen
+        self._stride = 1
+        self._named: Evidence | None = None  # the resting picture, once the face has resembled it
 
     def code(self, picture: Image, time_s: float = math.nan) -> FloatArray:
         """The next frame's row of the per-frame table. Without times, every closure of the eyes is 43."""
         frame = _Given(picture, self._number + 1, time_s)
         self._number += 1
         with one_thread():
-            rows, rests = rows_of([self._first_pass.measure(frame)]), self._coder.rests
-            if 0 in self._first_pass.tracker.retracted:
-                rests.clear()
-            if not rests and len(own := rows[rows["face"] == 0]):
-                neutral = self._resting.as_neutral(self._measurements, own, frame)
-                rests[0] = baseline_at(self._measurements.evidence(0, neutral.row), source=neutral.source)
+            rows = rows_of([self._first_pass.measure(frame)])
+            if self._coder.face is None and rows["confidence"].any():
+                self._coder = replace(self._coder, face=self._choose(rows, frame))
+            if len(own := rows[rows["face"] == self._coder.face]):
+                self._learn_rest(own, frame)
             self._recent.append(self._coder.graded(rows))
         while time_s - self._recent[0].rows["time_s"][0] > REACH_S:
             self._recent.popleft()
         return postprocessed(self._recent[-1], self._recent)[0]
+
+    def _choose(self, rows: Rows, frame: Frame) -> int:
+        """The face that the resting picture resembles, or else the largest."""
+        anchors = ((row, frame) for row in np.split(rows, len(rows)))
+        likest = self._resting.for_likest(self._measurements, anchors).row if self._resting else rows
+        return int((likest if len(likest) else rows)["face"][0])
+
+    def _learn_rest(self, row: Rows, frame: Frame) -> None:
+        rests, face = self._coder.rests, int(row["face"][0])
+        if self._first_pass.tracker.rough_until.get(face) == frame.number:
+            rests.clear()
+            self._sample, self._seen, self._stride, self._named = [], 0, 1, None
+        if self._resting and not self._named and self._seen % _TRYING_EVERY == 0:
+            _, named = self._resting.for_likest(self._measurements, [(row, frame)])
+            self._named = self._measurements.faces_in(named).get(face)
+        self._seen += 1
+        if (self._seen - 1) % self._stride:
+            return
+        self._sample.append(row)
+        if len(self._sample) > _MOST_SAMPLED:
+            self._sample, self._stride = self._sample[::2], 2 * self._stride
+        is_due = self._seen < _RESTING_EVERY or len(self._sample) % _RESTING_EVERY == 0
+        if is_due and (self._named or self._seen > 1):
+            sample = self._measurements.evidence(face, np.concatenate(self._sample))
+            rests[face] = baseline_of(sample, self._named, self._resting.source if self._resting else None)
+
+
+def _resting_picture(resting: Image | Path) -> RestingPicture:
+    source = resting if isinstance(resting, Path) else Path("the resting picture")
+    frame = _Given(read_picture(resting) if isinstance(resting, Path) else resting, 1)
+    try:
+        return RestingPicture(source, measure_person([frame]), lambda _: [frame])
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None

@@ -3,13 +3,14 @@
 The command, the study, the review page and live frames all go through `FirstPass`.
 """
 
+import math
 import tempfile
 import weakref
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -18,13 +19,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from afa.arrays import FloatArray
+from afa.coding.people import with_final_ids
 from afa.errors import InputError
 from afa.formats.tracks import NO_FACE, ROW, Measurements, Rows
 from afa.media.frames import Frame, read_frames
 from afa.media.video import TruncatedError
 from afa.tracking.face_tracker import FaceTracker, Sighting
 from afa.tracking.starting import start_on
-from afa.tracking.tracker import PROBATION_FRAMES, Tracker
+from afa.tracking.tracker import Tracker
 from afa.units.evidence import CHANNELS, Reader
 from afa.workers import Progress
 lazy from afa.formats.marks import Marks
@@ -38,13 +40,14 @@ class Measured(NamedTuple):
 
     number: int
     time_s: float
+    size: tuple[int, int]
     faces: dict[int, tuple[Any, ...]]  # by id: the confidence, the nodes and each channel
 
 
 def rows_of(frames: Iterable[Measured]) -> Rows:
     rows = [
-        (number, face, time_s, *values)
-        for number, time_s, faces in frames
+        (number, face, time_s, size, *values)
+        for number, time_s, size, faces in frames
         for face, values in sorted((faces or _NOBODY).items())
     ]
     return np.array(rows, ROW)
@@ -54,11 +57,14 @@ def row_of(tracker: FaceTracker) -> Rows:
     """A face as its tracker last saw it, by itself."""
     seen = tracker.sighting
     faces = {0: _values(seen, _new_readers())} if seen else {}
-    return rows_of([Measured(1, np.nan, faces)])
+    return rows_of([Measured(1, np.nan, seen.fit.crop.picture_size if seen else (0, 0), faces)])
 
 
-def _new_readers() -> list[Reader]:
-    return [channel.reader() for channel in CHANNELS.values()]
+def _new_readers(unread: Collection[str] = ()) -> list[Reader]:
+    return [
+        (lambda _: np.array(np.nan)) if name in unread else channel.reader()
+        for name, channel in CHANNELS.items()
+    ]
 
 
 def _values(seen: Sighting, readers: list[Reader]) -> tuple[FloatArray, ...]:
@@ -66,29 +72,27 @@ def _values(seen: Sighting, readers: list[Reader]) -> tuple[FloatArray, ...]:
 
 
 class FirstPass:
-    def __init__(self, tracker: Tracker) -> None:
+    def __init__(self, tracker: Tracker, unread: Collection[str] = ()) -> None:
+        """The channels that are `unread` stay NaN."""
         self.tracker = tracker
-        self._readers = defaultdict[int, list[Reader]](_new_readers)
+        self._readers = defaultdict[int, list[Reader]](partial(_new_readers, unread))
 
     def measure(self, frame: Frame) -> Measured:
         sightings = self.tracker.advance(frame)
-        for face in self.tracker.retracted:
-            self._readers.pop(face, None)
+        if math.isnan(frame.time_s):  # photographs may lie far apart, so nothing is carried between them
+            self._readers.clear()
         faces = {face: _values(seen, self._readers[face]) for face, seen in sightings.items()}
-        return Measured(frame.number, frame.time_s, faces)
+        return Measured(frame.number, frame.time_s, frame.size, faces)
 
     def blocks(self, frames: Iterable[Frame]) -> Iterator[Rows]:
         """The rows of all frames. If these break off, the good ones come first."""
-        waiting = deque[Measured]()  # a newcomer's rows may yet be retracted
+        waiting: list[Measured] = []
         try:
             for frame in frames:
-                measured = self.measure(frame)
-                for face in self.tracker.retracted:
-                    for earlier in waiting:
-                        earlier.faces.pop(face, None)
-                if len(waiting) == BLOCK_FRAMES + PROBATION_FRAMES:
-                    yield rows_of(waiting.popleft() for _ in range(BLOCK_FRAMES))
-                waiting.append(measured)
+                if len(waiting) == BLOCK_FRAMES:
+                    yield rows_of(waiting)
+                    waiting = []
+                waiting.append(self.measure(frame))
         except TruncatedError:
             yield rows_of(waiting)
             raise
@@ -116,13 +120,14 @@ def measure_recording(
             blocks.append(spool.keep(rows) if blocks else rows)
     except TruncatedError as error:
         fault = str(error)
-    return Measurements(str(files[0]), tracker.references, blocks, fault)
+    return with_final_ids(Measurements(str(files[0]), tracker.references, blocks, fault), tracker)
 
 
 def measure_person(
     frames: Iterable[Frame],
     marks: FloatArray | None = None,
     corrections: Mapping[int, FloatArray] | None = None,
+    unread: Collection[str] = (),
 ) -> Measurements:
     """Of frames that show one person and nobody else, numbered anew from 1. `marks` belong to the first.
 
@@ -131,7 +136,7 @@ def measure_person(
     if (first := next(frames := iter(frames), None)) is None:
         raise InputError("the sequence has no frames")
     tracker = Tracker(start_on(first, marks), corrections=corrections, alone=True)
-    rows = np.concatenate(list(FirstPass(tracker).blocks(chain([first], frames))))
+    rows = np.concatenate(list(FirstPass(tracker, unread).blocks(chain([first], frames))))
     rows["frame"] = 1 + np.arange(len(rows))
     return Measurements("the sequence", {0: replace(tracker.references[0], frame=1)}, [rows])
 

@@ -4,10 +4,10 @@ The mesh places each picture's nodes by itself, and understates what has changed
 the resting picture to one frame of the recording, and the difference says how it would lie there at rest.
 """
 
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -15,77 +15,128 @@ import numpy as np
 from afa.arrays import FloatArray
 from afa.atomic import cached_by_version
 from afa.coding.measuring import measure_recording, row_of
-from afa.coding.resting import Neutral, best_shown, most_at_rest, samples, sightings
+from afa.coding.people import samples, sightings
+from afa.coding.resting import Neutral, baseline_of
 from afa.errors import InputError
 from afa.face.mean_face import MEAN_MESH
 from afa.face.mesh import face_near, square_around
 from afa.formats.tracks import Measurements, Rows
-from afa.media.frames import Frame, read_frames
+from afa.media.frames import Frame
 from afa.tracking.crop import carry, fit_similarity
 from afa.tracking.face_tracker import FaceTracker
 from afa.tracking.topology import MEAN_NODES, NODE_COUNT
-from afa.tracking.track import Track
+from afa.tracking.track import ROUGH, Track
 from afa.units.evidence import CHANNELS
+lazy from afa.media.seeking import chosen_frames
+
+# A resemblance. One person's two portraits, or two frames of a clip, are above it; 99% of strangers are not.
+ALIKE = 0.46
+_MOST_FACES = 16  # of a recording, those seen longest, that a resting picture is tried on
+_PER_PX = 0.01  # among rows that share their features, the one that lies in the same place is the likest
+_PER_PART, _PER_RADIAN = 10, 10  # a part that was not tracked; the head's turn
+
+type FrameSource = Callable[[Iterable[int]], Iterable[Frame]]  # gives frames by their rising numbers
 
 
 class RestingPicture:
-    """The frame on which the main face of a picture or clip is most at rest."""
+    """The main face of a picture, or of the frame of a clip on which it is most at rest."""
 
-    def __init__(self, source: Path, measurements: Measurements, frame_at: Callable[[int], Frame]) -> None:
+    def __init__(self, source: Path, measurements: Measurements, frames: FrameSource) -> None:
         if not (counts := sightings(measurements)):
             raise InputError(f"{source}: no face was found in this neutral picture or clip")
-        (sample,) = samples(measurements, dict(counts.most_common(1))).values()
-        self.source, self._row = source, most_at_rest(measurements, sample)
-        frame = frame_at(int(self._row["frame"][0]))
-        mesh = _mesh_at(frame, self._row["nodes"][0])
+        ((face, sample),) = samples(measurements, dict(counts.most_common(1))).items()
+        rest = baseline_of(measurements.evidence(face, sample))
+        self.source, self.row = source, sample[sample["frame"] == rest.frame]
+        (frame,) = frames([rest.frame])
+        mesh = _mesh_at(frame, self.row["nodes"][0])
         self._tracker = None if mesh is None else FaceTracker(frame, mesh)
+        if self._tracker:
+            self._there = row_of(self._tracker)
+            self._tracker.lose()
+            self._tracker.last_frame = None
+        # The clip's rest is the median of many frames, and differs by this much from that one.
+        (own,) = measurements.faces_in(self.row).values()
+        self._facing = own.track.view[0, 2]
+        self._to_median = np.nan_to_num(rest.nodes - own.track.still_nodes[0])
 
-    def as_neutral(self, measurements: Measurements, anchor: Rows, frame: Frame) -> Neutral:
-        """For the face of the row `anchor` of a recording, whose picture is `frame`."""
-        row = self._row.copy()
+    def for_likest(self, measurements: Measurements, anchors: Iterable[tuple[Rows, Frame]]) -> Neutral:
+        """For the face that it most resembles. Each anchor is one row of a face, with its picture."""
+        candidates = []
+        for anchor, frame in anchors:
+            if self._tracker and (mesh := _mesh_at(frame, anchor["nodes"][0])) is not None:
+                tracker = deepcopy(self._tracker)  # so that no recording depends on those before it
+                tracker.resume(frame, fit := tracker.try_on(frame, mesh), mesh)
+                candidates.append((self._tracker.resemblance(fit), anchor, tracker))
+        resemblance, *likest = max(candidates, key=itemgetter(0), default=[0])
+        return Neutral(
+            self.source, self._at_rest(measurements, *likest) if resemblance > ALIKE else self.row[:0]
+        )
+
+    def _at_rest(self, measurements: Measurements, anchor: Rows, tracker: FaceTracker) -> Rows:
+        """The anchor's row as it would be at rest. `tracker` has gone from the resting picture to it."""
+        row, pair = self.row.copy(), np.concatenate([self._there, row_of(tracker)])
         row["face"] = anchor["face"]
-        if not self._tracker or (mesh := _mesh_at(frame, anchor["nodes"][0])) is None:
-            return Neutral(self.source, row, is_rough=True)
-        tracker = deepcopy(self._tracker)  # so that no recording depends on those before it
-        there = row_of(tracker)
-        tracker.lose()
-        tracker.resume(frame, tracker.try_on(frame, mesh), mesh)
-        pair = np.concatenate([there, row_of(tracker)])
-        if not (pair["confidence"].all() and anchor["confidence"].all()):
-            return Neutral(self.source, row, is_rough=True)
-        still = Track(tracker.reference, pair["frame"], pair["nodes"], pair["confidence"]).still_nodes
-        (own,) = measurements.faces_in(anchor).values()
+        row["confidence"] = anchor["confidence"] * (pair["confidence"] > ROUGH).all(axis=0)
+        if np.count_nonzero(row["confidence"] > ROUGH) < 2:
+            row["confidence"] = np.minimum(self.row["confidence"], ROUGH)
+            return row
+        still = Track(
+            tracker.reference, pair["frame"], pair["nodes"], pair["confidence"], pair["size"]
+        ).still_nodes
+        own = measurements.evidence(int(anchor["face"][0]), anchor).track.still_nodes[0]
         # The view of the head on that frame, as an affine map.
-        view = np.linalg.lstsq(np.c_[own.track.still_nodes[0], np.ones(NODE_COUNT)], anchor["nodes"][0])[0]
-        row["nodes"] = anchor["nodes"] + (still[0] - still[1]) @ view[:2]
+        seen = np.isfinite(own[:, 0])
+        view = np.linalg.lstsq(np.c_[own, np.ones(NODE_COUNT)][seen], anchor["nodes"][0, seen])[0]
+        row["nodes"] = anchor["nodes"] + np.nan_to_num(still[0] - still[1] + self._to_median) @ view[:2]
         for name in CHANNELS:
             row[name] = anchor[name] + (pair[name][0] - pair[name][1])
-        return Neutral(self.source, row, is_rough=False)
+        return row
+
+    def unlikeness(self, rows: Rows, track: Track) -> FloatArray:
+        """Of rows of one face, and their track. A face is tracked best between pictures that are alike."""
+        looks = np.nan_to_num(rows["picture"].astype(np.float32) - self.row["picture"], nan=1)
+        apart_px = np.linalg.norm(rows["nodes"] - self.row["nodes"], axis=2).mean(axis=1)
+        turn, untracked = (
+            np.linalg.norm(track.view[:, 2] - self._facing, axis=1),
+            (rows["confidence"] <= ROUGH).sum(axis=1),
+        )
+        return np.linalg.norm(looks, axis=1) + _PER_PX * apart_px + _PER_RADIAN * turn + _PER_PART * untracked
 
 
 def measure_neutral(
     path: Path, measurements: Measurements, files: Sequence[Path], face: int | None
-) -> Neutral | None:
-    """For `face` of a measured recording, or else for the one that is seen longest."""
+) -> Neutral:
+    """For the face of a measured recording that the file resembles, or for `face` if it resembles that."""
     if not path.is_file():
         raise InputError(f"{path}: there is no such file")
-    picture, counts = resting_picture(path), sightings(measurements)
-    if (face := max(counts, key=counts.__getitem__, default=None) if face is None else face) not in counts:
-        return None
-    # An early frame is quickly read.
-    early = next(own for rows in measurements.rows() if len(own := rows[rows["face"] == face]))
-    anchor = most_at_rest(measurements, best_shown(early))
-    return picture.as_neutral(measurements, anchor, _frame_of(files, int(anchor["frame"][0])))
+    picture, likest = resting_picture(path), dict[int, tuple[float, Rows]]()
+    faces = [face] if face is not None else dict(sightings(measurements).most_common(_MOST_FACES))
+    for rows in measurements.rows():
+        for id_ in set(faces) & set(rows["face"].tolist()):
+            own = rows[rows["face"] == id_]
+            unlike = picture.unlikeness(own, measurements.evidence(id_, own).track)
+            if id_ not in likest or unlike.min() < likest[id_][0]:
+                likest[id_] = float(unlike.min()), own[[unlike.argmin()]]
+    anchors = [anchor for _, anchor in likest.values()]
+    frames = (
+        _frames_of(files, measurements, sorted({int(anchor["frame"][0]) for anchor in anchors}))
+        if anchors
+        else ()
+    )
+    return picture.for_likest(
+        measurements,
+        ((anchor, frame) for frame in frames for anchor in anchors if anchor["frame"] == frame.number),
+    )
 
 
 @cached_by_version  # a batch has one neutral
 def resting_picture(path: Path) -> RestingPicture:
-    return RestingPicture(path, measure_recording([path]), partial(_frame_of, [path]))
+    measurements = measure_recording([path])
+    return RestingPicture(path, measurements, partial(_frames_of, [path], measurements))
 
 
-def _frame_of(files: Sequence[Path], number: int) -> Frame:
-    with closing(read_frames(files, number)) as frames:
-        return next(frames)
+def _frames_of(files: Sequence[Path], measurements: Measurements, numbers: Iterable[int]) -> Iterable[Frame]:
+    return chosen_frames(files, int(np.asarray(measurements.blocks[-1])["frame"][-1]), numbers)
 
 
 def _mesh_at(frame: Frame, nodes: FloatArray) -> FloatArray | None:

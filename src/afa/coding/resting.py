@@ -1,155 +1,115 @@
-"""Choosing each face's resting frame, from its measurements."""
+"""Choosing the frames from which each face's baseline is found."""
 
-from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from afa.coding.people import MOST_SAMPLED
 from afa.errors import InputError
 from afa.formats.tracks import Measurements, Rows
-from afa.formats.unit_model import load_rest_finder
+from afa.formats.unit_model import load_model
 from afa.media.pictures import is_picture
+from afa.tracking.track import ROUGH
 from afa.typed import narrowed
-from afa.units.baseline import Baseline, baseline_at
+from afa.units.baseline import Baseline
 from afa.units.evidence import Evidence
-from afa.units.movement import describe
-from afa.units.rest import plain_action
+from afa.units.rest import find_baseline
 lazy from afa.formats.intervals import parse_time  # brings the readers of tables
-
-MOST_SAMPLED = 512  # frames of one face, evenly spread, among which its rest is looked for
-_ADVICE = "pass --neutral with a frame, a time, or a picture or clip of this person at rest"
-_ADVICE_FOR_PICTURES = "pass --neutral with a picture or clip of this person at rest"
 
 
 class Moment(NamedTuple):
-    """A frame, named by its number or by its time."""
+    """A frame, named by its number or by its time; or the span from there to a `last` such moment."""
 
     frame: int | None = None
     time_s: float | None = None
+    last: Moment | None = None
+
+    def __str__(self) -> str:
+        return (str(self.frame) if self.frame else f"{self.time_s}s") + (f"-{self.last}" if self.last else "")
 
 
 class Neutral(NamedTuple):
     """A face at rest in another file, as a row of the recording's measurements."""
 
     source: Path
-    row: Rows
-    is_rough: bool  # it could not be tracked from there, so it has the mesh's own nodes
+    row: Rows  # none if it resembles no face of the recording
 
 
 def parse_moment(text: str | int) -> Moment:
-    """`37` is a frame. `1.5s`, `1.5`, `2:03` and `1:02:03.5` are times."""
+    """`37` is a frame. `1.5s`, `1.5`, `2:03` and `1:02:03.5` are times. `1-20` and `0-5s` are spans."""
     text = narrowed(str(text)).strip()
-    if text.isascii() and text.isdigit() and len(text) < 10:
-        if int(text) < 1:
-            raise InputError("frames count from 1; for the time 0, write 0s")
-        return Moment(frame=int(text))
-    try:
-        return Moment(time_s=parse_time(text))
-    except InputError:
-        raise InputError(
-            f"{text!r} is neither a frame, such as 37, nor a time, such as 1.5s or 2:03"
-        ) from None
+    ends = [end.strip() for end in text.replace("–", "-").split("-", 1)]
+    if all(end.isascii() and end.isdigit() and len(end) < 10 for end in ends):
+        if int(ends[0]) < 1:
+            raise InputError(f"frames count from 1; for seconds, write {text}s")
+        moments = [Moment(frame=int(end)) for end in ends]
+    else:
+        try:
+            moments = [Moment(time_s=parse_time(end)) for end in ends]
+        except InputError:
+            raise InputError(
+                f"{text!r} is not a frame, a time or a span, such as 37, 1.5s, 2:03 or 0-5s"
+            ) from None
+    if moments[-1] < moments[0]:
+        raise InputError(f"the span {text} ends before it starts")
+    return moments[0]._replace(last=moments[1] if len(moments) > 1 else None)
+
+
+def baseline_of(face: Evidence, named: Evidence | None = None, source: Path | None = None) -> Baseline:
+    """The shipped model knows rest for every other, since a lab's may lack the units that tell it."""
+    return find_baseline(load_model()[0], face, named, source)
 
 
 def choose_rests(
-    measurements: Measurements, neutral: Moment | Neutral | None = None, face: int | None = None
-) -> tuple[dict[int, Baseline], list[str]]:
-    """Each face at rest, by id, or `face` alone; and what the user should be told of the choice.
+    measurements: Measurements, sampled: dict[int, Rows], neutral: Moment | Neutral | None = None
+) -> tuple[dict[int, Baseline], list[tuple[int, str]]]:
+    """The baseline of each `sampled` face, by id; and what the user should be told of a face.
 
-    A face that `neutral` does not show is searched
-    for its rest like any other, and has none if it was seen only once or never looks at rest.
+    A face that `neutral` does not show is searched for its rest like any other, unless it was seen only once.
     """
-    counts = sightings(measurements)
-    counts = counts if face is None else Counter({face: counts[face]})
-    rests, remarks = {}, {}
+    source = neutral.source if isinstance(neutral, Neutral) else None
+    rows = neutral.row if isinstance(neutral, Neutral) else neutral and _rows_at(measurements, neutral)
+    named = {} if rows is None else measurements.faces_in(rows)
+    rests, remarks = {}, []
+    for id_, sample in sampled.items():
+        if id_ in named or len(sample) > 1:
+            rests[id_] = baseline_of(measurements.evidence(id_, sample), named.get(id_), source)
+        if neutral and id_ in named:
+            remarks.append((id_, _remark(rests[id_], neutral, len(measurements.references))))
+        elif source:
+            remarks.append((id_, f"is not the one that {source} resembles, so that file is not used for it"))
+        elif neutral:
+            remarks.append((id_, "is not on the neutral frame, and is compared with its own rest"))
+    return rests, [(id_, remark) for id_, remark in remarks if remark]
+
+
+def _remark(rest: Baseline, neutral: Moment | Neutral, faces: int) -> str:
+    if acting := ", ".join(map(str, rest.acting)):
+        return f"is compared with a neutral that does not look at rest (AU {acting})"
     if isinstance(neutral, Moment):
-        rests = _rests_at(measurements, neutral)
-        remarks = {id_: _doubt(rest) for id_, rest in rests.items()}
-    elif neutral:
-        ((id_, own),) = measurements.faces_in(neutral.row).items()
-        rests[id_], remarks[id_] = _borrowed(measurements, neutral, own)
-    for id_, sample in samples(measurements, {i: n for i, n in counts.items() if i not in rests}).items():
-        if counts[id_] == 1:
-            remarks[id_] = f"is in one picture only, so its units are empty; {_ADVICE_FOR_PICTURES}"
-            continue
-        rest = baseline_at(measurements.evidence(id_, most_at_rest(measurements, sample)))
-        if action := plain_action(rest.description):
-            remarks[id_] = f"never looks at rest ({action}), so its units are empty; {_ADVICE}"
-            continue
-        rests[id_] = rest
-        if neutral:
-            remarks[id_] = f"is not served by the neutral, and is compared with its own frame {rest.frame}"
-    several = len(measurements.references) > 1
-    notes = [
-        f"{measurements.source}: {f'face {id_}' if several else 'the face'} {remarks[id_]}"
-        for id_ in sorted(counts)
-        if remarks.get(id_)
-    ]
-    return rests, notes
-
-
-def _doubt(rest: Baseline) -> str:
-    action = plain_action(rest.description)
-    return action and f"is compared with a neutral that does not look at rest ({action})"
-
-
-def _borrowed(measurements: Measurements, neutral: Neutral, face: Evidence) -> tuple[Baseline, str]:
-    """A face's rest from another file, and a remark."""
-    rest, path = baseline_at(face, source=neutral.source), neutral.source
-    if neutral.is_rough:
-        return rest, f"is compared only roughly with {path}, since it could not be tracked from there"
-    is_obvious = is_picture(path) and len(measurements.references) == 1
-    return rest, _doubt(rest) or ("" if is_obvious else f"is compared with frame {rest.frame} of {path}")
-
-
-def sightings(measurements: Measurements) -> Counter[int]:
-    counts = Counter[int]()
-    for rows in measurements.rows():
-        counts.update(rows["face"][rows["confidence"].any(axis=1)].tolist())
-    return counts
-
-
-def samples(measurements: Measurements, counts: dict[int, int]) -> dict[int, Rows]:
-    """Some rows of each of these faces, evenly spread from its first on."""
-    parts: dict[int, list[Rows]] = {face: [] for face, count in counts.items() if count}
-    passed = dict.fromkeys(parts, 0)
-    for rows in measurements.rows() if parts else ():
-        for face in parts.keys() & set(rows["face"].tolist()):
-            own, stride = rows[rows["face"] == face], -(-counts[face] // MOST_SAMPLED)
-            parts[face].append(own[-passed[face] % stride :: stride].copy())
-            passed[face] += len(own)
-    return {face: best_shown(np.concatenate(pieces)) for face, pieces in parts.items()}
-
-
-def best_shown(rows: Rows) -> Rows:
-    """Those on which the fewest parts of the face are hidden."""
-    shown = np.count_nonzero(rows["confidence"], axis=1)
-    return rows[shown == shown.max(initial=0)]
-
-
-def most_at_rest(measurements: Measurements, sample: Rows) -> Rows:
-    """One row of a face's sample."""
-    (face,) = measurements.faces_in(sample).values()
-    return sample[[load_rest_finder().find(describe(face), face.track.pose)]]
-
-
-def _rests_at(measurements: Measurements, moment: Moment) -> dict[int, Baseline]:
-    rows = _rows_at(measurements, moment)
-    rests = {
-        id_: baseline_at(face)
-        for id_, face in measurements.faces_in(rows).items()
-        if face.track.part_confidence[0, :2].all()
-    }
-    if not rests:
-        raise InputError(
-            f"{measurements.source}: no face is measured on the neutral frame, {rows['frame'][0]}"
-        )
-    return rests
+        return ""
+    if neutral.row["confidence"].max() <= ROUGH:
+        return f"could not be tracked from {neutral.source}, so its movement from there is empty"
+    is_obvious = is_picture(neutral.source) and faces == 1
+    return "" if is_obvious else f"is compared with frame {rest.frame} of {neutral.source}"
 
 
 def _rows_at(measurements: Measurements, moment: Moment) -> Rows:
-    """The rows of the frame that is named, or that is nearest the time."""
+    """The rows of the frame or span that is named, thinned if they are many."""
+    first, last = (
+        _frame_at(measurements, moment),
+        _frame_at(measurements, moment.last or moment, clipped=True),
+    )
+    wanted = np.linspace(first, last, min(last - first + 1, MOST_SAMPLED)).round()
+    rows = np.concatenate([rows[np.isin(rows["frame"], wanted)] for rows in measurements.rows()])
+    if not rows["confidence"].any():
+        raise InputError(f"{measurements.source}: no face is measured on the neutral frame, {moment}")
+    return rows
+
+
+def _frame_at(measurements: Measurements, moment: Moment, *, clipped: bool = False) -> int:
+    """The frame that is named, or that is nearest the time. Past the end, `clipped` gives the last."""
     column, wanted = ("time_s", moment.time_s) if moment.frame is None else ("frame", moment.frame)
     nearest = []
     for rows in measurements.rows():
@@ -157,10 +117,13 @@ def _rows_at(measurements: Measurements, moment: Moment) -> Rows:
             raise InputError(
                 f"{measurements.source}: pictures have no times; name the neutral one by its number"
             )
-        nearest.append(rows[rows["frame"] == rows["frame"][np.abs(rows[column] - wanted).argmin()]])
+        misses = np.abs(rows[column] - wanted)
+        nearest.append((misses.min(), int(rows["frame"][misses.argmin()])))
     last, last_s = int(rows["frame"][-1]), float(rows["time_s"][-1])
-    if (moment.frame or 0) > last or (moment.time_s or 0) > last_s + last_s / max(last - 1, 1):
+    if not clipped and (
+        (moment.frame or 0) > last or (moment.time_s or 0) > last_s + last_s / max(last - 1, 1)
+    ):
         raise InputError(
             f"{measurements.source}: the neutral frame lies after the last, which is frame {last}"
         )
-    return min(nearest, key=lambda rows: abs(rows[column][0] - wanted))
+    return min(nearest)[1]

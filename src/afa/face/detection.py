@@ -12,6 +12,7 @@ from afa.face.geometry import halved, similarity, slope
 
 INPUT_PX = 128
 MIN_TILE_PX = 200  # a face that needs a smaller tile is too small to measure
+_MARGIN = 1.5
 
 
 class Square(NamedTuple):
@@ -35,16 +36,18 @@ _CELLS = np.vstack([_cell_centres(16, 2), _cell_centres(8, 6)])  # the detector'
 
 
 def tile_levels(width: int, height: int, levels: int) -> Iterator[list[Square]]:
-    """The whole picture as one square, then overlapping squares of half the side, and so on.
+    """The whole picture as one square, and with a margin; then overlapping squares of ever half the side.
 
-    The detector misses a face narrower than about a tenth of what it is shown.
+    Last comes the whole picture upside down. The detector misses a face narrower than about a tenth of what
+    it is shown, and one that fills it.
     """
-    for level in range(levels):
-        side = max(width, height) / 2**level
-        if level and side < MIN_TILE_PX:
-            return
+    for share in (1, _MARGIN, *(1 / 2**level for level in range(1, levels))):
+        side = share * max(width, height)
+        if share < 1 and side < MIN_TILE_PX:
+            break
         across, down = (_tile_centres(length, side) for length in (width, height))
         yield [Square(np.array([x, y]), side, 0.0) for y in down for x in across]
+    yield [Square((np.array([width, height]) - 1) / 2, max(width, height), np.pi)]
 
 
 def _tile_centres(length: int, side: float) -> FloatArray:
@@ -64,12 +67,14 @@ def detect(rgb: Image, tiles: list[Square]) -> list[Square]:
     for tile in tiles:
         corner = np.round((tile.centre + 0.5) / shrink - INPUT_PX / 2)
         view = cv2.warpAffine(small, np.column_stack([np.eye(2), -corner]), (INPUT_PX, INPUT_PX))
+        way = -1 if tile.angle else 1
         offsets, logit = networks.run(
-            "detector", view.astype(np.float32) / 127.5 - 1, ["regressors", "classificators"]
+            "detector", view[::way, ::way].astype(np.float32) / 127.5 - 1, ["regressors", "classificators"]
         )
         found = logit > 0
         box = offsets.reshape(-1, 8, 2)[found, :4].astype(float)  # centre, size, right eye, left eye
-        box[:, [0, 2, 3]] += _CELLS[found, None] + corner + 0.5
+        middle = (INPUT_PX - 1) / 2
+        box[:, [0, 2, 3]] = way * (box[:, [0, 2, 3]] + _CELLS[found, None] - middle) + middle + corner + 0.5
         box *= shrink
         box[:, [0, 2, 3]] -= 0.5
         logits.append(logit[found])

@@ -14,6 +14,7 @@ import pandas as pd
 from afa.arrays import FloatArray, IntArray
 from afa.errors import InputError
 from afa.facs.notation import Action
+from afa.formats.openface import GRADED, PRESENT
 from afa.formats.tables import column_name
 
 MAX_FRAMES = 2_000_000  # over four hours at 120 frames/s
@@ -29,6 +30,11 @@ class FrameCodes:
     frames: IntArray  # consecutive
     times_s: FloatArray | None
     units: dict[Action, FloatArray]
+
+    @property
+    def is_openface(self) -> bool:
+        """By its units."""
+        return {action.unit for action in self.units} in ({*GRADED}, {*PRESENT})
 
 
 def graded(intensity: FloatArray) -> FloatArray:

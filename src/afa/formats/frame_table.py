@@ -1,6 +1,6 @@
 """The per-frame table and its CSV file. docs/code.md describes the columns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +24,8 @@ COLUMNS = {
     **{f"{axis}_{name}": 2 for name in NAMES for axis in ("x", "y")},
     **{f"{axis}_{name}": 2 for name in NAMES for axis in ("dx", "dy")},
     "neutral_frame": 0,
+    **{f"pose_T{axis}": 1 for axis in "xyz"},
+    **{f"gaze_angle_{axis}": 3 for axis in "xy"},
 }
 
 
@@ -32,7 +34,7 @@ def columns_from(first: str, count: int = 1) -> slice:
     return slice(start, start + count)
 
 
-POSE = columns_from("pose_Rx", 3)
+POSE, POSITION, GAZE = columns_from("pose_Rx", 3), columns_from("pose_Tx", 3), columns_from("gaze_angle_x", 2)
 INTENSITIES = columns_from("AU01_r", len(UNITS))
 PRESENCES = columns_from("AU01_c", len(UNITS))
 SIDED_INTENSITIES = columns_from("right_AU01_r", len(SIDES) * len(SIDED))  # the right side's, then the left's
@@ -47,10 +49,10 @@ def enter_grades(table: FloatArray, grades: FloatArray) -> None:
     table[:, SIDED_INTENSITIES] = np.hstack(list(grades[..., list(map(column, SIDED))].swapaxes(0, 1)))
 
 
-def write_frame_table(path: Path, blocks: Iterable[FloatArray]) -> None:
+def write_frame_table(path: Path, blocks: Iterable[FloatArray], columns: Mapping[str, int] = COLUMNS) -> None:
     """Write blocks of rows, shape (rows, columns), as they come. NaN becomes an empty cell."""
-    line = ",".join(f"%.{decimals}f" for decimals in COLUMNS.values()) + "\n"
+    line = ",".join(f"%.{decimals}f" for decimals in columns.values()) + "\n"
     with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        file.write(",".join(COLUMNS) + "\n")
+        file.write(",".join(columns) + "\n")
         for block in blocks:
             file.write("".join([line % tuple(row) for row in block.tolist()]).replace("nan", ""))

@@ -12,7 +12,7 @@ from afa.errors import InputError
 from afa.formats.stored import check_header, header
 
 VERSION = 1
-RECORDS, TRACKS = "records", "tracks"
+RECORDS, TRACKS, OPENFACE = "records", "tracks", "openface"
 
 
 @dataclass(frozen=True)

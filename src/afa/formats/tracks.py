@@ -17,7 +17,7 @@ from afa.tracking.topology import NODE_COUNT, PARTS, VERTICES
 from afa.tracking.track import Track
 from afa.units.evidence import CHANNELS, Evidence
 
-VERSION = 1
+VERSION = 2  # 1 has no `size`, and no channel `picture`
 NO_FACE = -1
 # One row for each frame and face, and one with NO_FACE for a frame that has none.
 ROW = np.dtype(
@@ -25,6 +25,7 @@ ROW = np.dtype(
         ("frame", "<i4"),
         ("face", "<i4"),
         ("time_s", "<f8"),
+        ("size", "<f4", 2),  # the picture's width and height
         ("confidence", "<f4", len(PARTS)),
         ("nodes", "<f4", (NODE_COUNT, 2)),
         *((name, "<f2", channel.size) for name, channel in CHANNELS.items()),
@@ -45,7 +46,7 @@ class Measurements:
 
     def evidence(self, face: int, rows: Rows) -> Evidence:
         """Of rows that show this face, or none."""
-        track = Track(self.references[face], rows["frame"], rows["nodes"], rows["confidence"])
+        track = Track(self.references[face], rows["frame"], rows["nodes"], rows["confidence"], rows["size"])
         return Evidence(track, {name: rows[name] for name in CHANNELS})
 
     def faces_in(self, rows: Rows) -> dict[int, Evidence]:
@@ -73,6 +74,7 @@ def save_measurements(path: Path, measurements: Measurements) -> None:
         "source": measurements.source,
         "fault": measurements.fault,
         "blocks": len(measurements.blocks),
+        "channels": {name: channel.version() for name, channel in CHANNELS.items()},
     }
     stored.save(path, "tracks", VERSION, arrays, **described)
 
@@ -92,16 +94,15 @@ def open_measurements(path: Path, source: str) -> Iterator[Measurements]:
 class _Block:
     arrays: Mapping[str, NDArray[Any]]
     name: str
+    lacking: list[str]  # columns
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Rows:
         rows = self.arrays[self.name]
-        if rows.dtype == ROW:
+        if not self.lacking:
             return rows
-        known = [name for name in rows.dtype.names or () if name in ROW.names]  # type: ignore[operator]
-        upgraded = np.zeros(len(rows), ROW)
-        for name in CHANNELS:
-            upgraded[name] = np.nan
-        upgraded[known] = rows[known]
+        upgraded = np.empty(len(rows), ROW)
+        for name in ROW.names or ():
+            upgraded[name] = np.nan if name in self.lacking else rows[name]
         return upgraded
 
 
@@ -111,7 +112,10 @@ def _measurements(path: Path, arrays: Mapping[str, NDArray[Any]], meta: dict[str
     references = map(
         Reference, arrays["reference_frames"].tolist(), arrays["shapes"], arrays["marks"], strict=True
     )
-    blocks = [_Block(arrays, f"rows_{at}") for at in range(meta["blocks"])]
+    versions = meta.get("channels", {"appearance": ""})
+    lacking = [name for name, channel in CHANNELS.items() if versions.get(name) != channel.version()]
+    lacking += ["size"] * (meta["version"] < 2)
+    blocks = [_Block(arrays, f"rows_{at}", lacking) for at in range(meta["blocks"])]
     return Measurements(
         meta["source"], dict(zip(arrays["faces"].tolist(), references, strict=True)), blocks, meta["fault"]
     )

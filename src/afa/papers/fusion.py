@@ -21,7 +21,7 @@ _INNER_FOLDS = 4
 class FusedClassifier(PosteriorClassifier):
     """A regularised linear discriminant over the modules' vectors, with calibrated posteriors.
 
-    Each module is brought to one scale. A sample is then divided by the root of its own size: how an action
+    Each module weighs the same. A sample is then divided by the root of its own size: how an action
     moves the face tells the classes apart, more than how far. The ridge and the temperature are those that
     best predict held-out people of the training set.
     """
@@ -35,7 +35,11 @@ class FusedClassifier(PosteriorClassifier):
         if len(counts) < 2:
             raise UnavailableError("a classifier needs two classes to train on")
         self.log_priors_ = log_priors(counts, self.priors)
-        self.scales_ = [np.sqrt(np.mean(np.square(module))) + 1e-9 for module in zip(*samples, strict=True)]
+        length = np.mean([len(module) for module in samples[0]])
+        self.scales_ = [
+            np.sqrt(np.square(module).sum(axis=1).mean() / length) + 1e-9
+            for module in zip(*samples, strict=True)
+        ]
         values = self._fuse(samples)
 
         fold = person_folds(labels, people, folds=min(_INNER_FOLDS, len(set(people))), seed=self.seed)

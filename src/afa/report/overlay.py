@@ -1,4 +1,4 @@
-"""The recording with its measured points, their trails and the units drawn on it."""
+"""The recording with its measured points, their trails, its gaze and the units drawn on it."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
@@ -13,9 +13,12 @@ import PIL.Image
 
 from afa.arrays import FloatArray, Image
 from afa.atomic import replacing
-from afa.face.points import POINTS
+from afa.face.camera import in_picture
+from afa.face.gaze import gaze_lines
+from afa.face.points import POINTS, SIDE, indices, part_indices
+from afa.face.pose import rotation_of
 from afa.facs.notation import Action
-from afa.formats.frame_table import INTENSITIES, PLACES, SIDED_INTENSITIES, columns_from
+from afa.formats.frame_table import GAZE, INTENSITIES, PLACES, POSE, POSITION, SIDED_INTENSITIES, columns_from
 from afa.media.frames import Frame
 from afa.media.pictures import PICTURE_RATE
 from afa.units.scale import NAMES, SIDED, SIDES, TRACE, UNITS
@@ -30,6 +33,11 @@ _COLOURS = {
     "mouth": (0, 210, 150),
     "anchor": (255, 255, 255),
 }
+_ARROWS_FROM = [
+    *(np.intersect1d(part_indices("eye"), np.flatnonzero(side == SIDE)) for side in (-1, 1)),
+    indices("nose_tip"),
+]
+_ARROW_COLOURS, _ARROW_MM = ((213, 94, 0), (213, 94, 0), (204, 121, 167)), 60
 _BITS = 4  # of sub-pixel position
 _FONT, _LONGEST_LINE = cv2.FONT_HERSHEY_SIMPLEX, "R15D lip corner depressor"
 
@@ -47,7 +55,7 @@ def draw_overlay(frames: Iterable[Frame], blocks: Iterable[FloatArray]) -> Itera
                 seen.add(int(face))
                 trails[int(face)].append(row[PLACES].reshape(-1, 2))
                 lines = [f"face {face:.0f}, confidence {confidence:.2f}", *_units(row)]
-                _draw_face(picture, np.array(trails[int(face)]), lines)
+                _draw_face(picture, np.array(trails[int(face)]), lines, _arrows(row, frame.size))
         for gone in trails.keys() - seen:
             del trails[gone]
         yield frame, picture
@@ -68,7 +76,18 @@ def _units(row: FloatArray) -> list[str]:
     return lines + ["partly hidden"] * bool(np.isnan(row[PLACES]).any())
 
 
-def _draw_face(picture: Image, trail: FloatArray, lines: list[str]) -> None:
+def _arrows(row: FloatArray, size: tuple[int, int]) -> FloatArray:
+    """The starts and ends (3, 2, 2) of each eye's line of sight, and of the head's direction."""
+    ways = np.vstack([np.zeros(3), gaze_lines(np.tile(row[GAZE], (2, 1))), -rotation_of(row[POSE])[:, 2]])
+    (ends,) = in_picture((row[POSITION] + _ARROW_MM * ways)[None], np.array([size]))
+    points = row[PLACES].reshape(-1, 2)
+    starts = np.array([points[own].mean(axis=0) for own in _ARROWS_FROM])
+    return np.stack([starts, starts + ends[1:] - ends[0]], axis=1)
+
+
+def _draw_face(picture: Image, trail: FloatArray, lines: list[str], arrows: FloatArray) -> None:
+    if np.isnan(trail[-1]).all():
+        return
     low, high = np.nanmin(trail[-1], axis=0), np.nanmax(trail[-1], axis=0)
     unit = max(float((high - low).max()) / 120, 1)
     for point, path in zip(POINTS, trail.swapaxes(0, 1), strict=True):
@@ -77,6 +96,10 @@ def _draw_face(picture: Image, trail: FloatArray, lines: list[str]) -> None:
             colour = _COLOURS[point.part]
             cv2.polylines(picture, [fixed], False, colour, max(round(unit / 3), 1), cv2.LINE_AA, _BITS)
             cv2.circle(picture, fixed[-1], round(unit * 2**_BITS), colour, -1, cv2.LINE_AA, _BITS)
+    for arrow, colour in zip(arrows, _ARROW_COLOURS, strict=True):
+        if np.isfinite(arrow).all():
+            start, end = np.round(arrow * 2**_BITS).astype(np.int32).tolist()
+            cv2.arrowedLine(picture, start, end, colour, max(round(unit / 2), 1), cv2.LINE_AA, _BITS, 0.2)
     _draw_lines(picture, lines, low, high, unit)
 
 

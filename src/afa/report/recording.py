@@ -16,7 +16,7 @@ from afa.analysis.summary import Row
 from afa.arrays import BoolArray, FloatArray, Image, IntArray
 from afa.atomic import replacing
 from afa.coding.coder import Coder
-from afa.coding.curves import Course, Curves
+from afa.coding.curves import BEARINGS, Course, Curves
 from afa.coding.events import Event
 from afa.formats.intervals import Interval
 from afa.formats.record import Record
@@ -35,6 +35,19 @@ _STEPS = 4  # of its height, in a grade
 _APEX_PX, _REST_PX = 112, 224
 _AROUND = 1.7  # the side of a picture, in extents of the face's points
 _TICKS_S = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600)
+
+_TURN, _SHIFT_MM = np.pi / 4, 100  # from the middle of a lane to its edge
+# Each column's title, which names what is drawn upwards, and the value at the lane's top.
+_BEARINGS = {
+    "gaze_angle_x": ("gaze left", _TURN),
+    "gaze_angle_y": ("gaze up", -_TURN),
+    "pose_Ry": ("head turned left", -_TURN),
+    "pose_Rx": ("head raised", -_TURN),
+    "pose_Rz": ("head tilted left", _TURN),
+    "pose_Tx": ("head moved left", _SHIFT_MM),
+    "pose_Ty": ("head moved up", -_SHIFT_MM),
+    "pose_Tz": ("head moved nearer", -_SHIFT_MM),
+}
 
 
 class _Lane(NamedTuple):
@@ -68,6 +81,7 @@ def write_page(
             "id": face,
             "rest": _rest(coder, face, course, pictures),
             "lanes": [_lane(curves, unit, edges) for unit, peak in curves.peaks.items() if peak >= TRACE],
+            "bearings": [_bearing(curves, name, edges) for name in _BEARINGS],
             "absent": [unit for unit, peak in curves.peaks.items() if peak < TRACE],
             "unmeasured": [unit for unit in NAMES if unit not in curves.peaks],
             "summary": [row for row in summary if row["face_id"] == face],
@@ -174,11 +188,26 @@ def _lane(curves: Curves, unit: int, edges: IntArray) -> _Lane:
     )
 
 
-def _outline(places: IntArray, grades: FloatArray) -> str:
+def _bearing(curves: Curves, name: str, edges: IntArray) -> tuple[str, str, str]:
+    """A lane's title, its curve about the middle, and its unmeasured stretches."""
+    (title, top), curve = _BEARINGS[name], np.full(len(edges) - 1, np.nan)
+    curve[curves.places] = curves.rows["bearings"][:, BEARINGS.index(name)]
+    if name.startswith("pose_T") and np.isfinite(curve).any():
+        curve -= np.nanmedian(curve)
+    firsts = np.flatnonzero(np.diff(edges[:-1], prepend=-1))
+    shown, places = np.clip(curve[firsts] / top, -1, 1), np.append(edges[firsts], WIDTH)
+    return (
+        title,
+        _outline(places, np.nan_to_num(shown) * MAXIMUM / 2, MAXIMUM / 2),
+        _bands(places, np.isnan(shown)),
+    )
+
+
+def _outline(places: IntArray, grades: FloatArray, base: float = MAXIMUM) -> str:
     rises = np.diff(np.rint(grades * _STEPS).astype(int), prepend=0, append=0)
     changes = np.flatnonzero(rises)
     steps = zip(np.diff(places[changes], prepend=0).tolist(), rises[changes].tolist(), strict=True)
-    return f"M0 {MAXIMUM * _STEPS:.0f}" + "".join(f"h{across}v{-rise}" for across, rise in steps)
+    return f"M0 {base * _STEPS:.0f}" + "".join(f"h{across}v{-rise}" for across, rise in steps)
 
 
 def _bands(places: IntArray, marked: BoolArray) -> str:

@@ -132,7 +132,7 @@ def method_rows(results: Results) -> Iterator[Document]:
 
 
 def unit_rows(results: Results) -> Iterator[Document]:
-    for part in SETS:
+    for part in (*SETS, "shipped"):
         for unit, row in results.metrics.get("units", {}).get(part, {}).get("by_unit", {}).items():
             own = [
                 timing for timing in results.timings if (timing["set"], timing["unit"]) == (part, int(unit))

@@ -90,7 +90,7 @@ class Coded(Project):
         causes = {
             fault: fault,
             "no face was found": not doubt.faces,
-            "no resting face": not doubt.rest_found,
+            "no units were measured": not doubt.rest_found,
             f"no face on {doubt.unmeasured:.0%} of frames": doubt.unmeasured >= 0.05,
             f"poorly seen on {doubt.low_confidence:.0%} of frames": doubt.low_confidence >= 0.05,
         }

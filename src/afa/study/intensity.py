@@ -1,6 +1,6 @@
 """The unit model in a study: trained, tested by person, and asked for each display's timing."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,23 +11,23 @@ from afa.arrays import FloatArray
 from afa.coding.coder import Coder
 from afa.coding.curves import Course
 from afa.coding.events import cell, find_events
+from afa.coding.resting import baseline_of
 from afa.errors import InputError, UnavailableError
 from afa.facs.notation import parse_code
 from afa.formats.tracks import Measurements
 from afa.formats.truth import read_true_grades
-from afa.formats.unit_model import Provenance
+from afa.formats.unit_model import Provenance, load_model
 from afa.statistics.resampling import interval
 from afa.statistics.splits import person_folds
 from afa.study.jobs import Spec
 from afa.study.scores import Result, Scoring, attempt
-from afa.training.fitting import train
-from afa.units.baseline import baseline_at
+from afa.training.fitting import refit
 from afa.units.model import UnitModel
 from afa.units.movement import describe
 from afa.units.scale import TRACE, UNITS, column, grades_of_code, stronger_side
 
 _CLOSED = [column(43), column(45)]
-_MOST_FRAMES = 20_000  # to train on. Training draws a fixed number, so more would only take memory
+_MOST_FRAMES = 20_000  # to train on. More would only take memory and time
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def display_of(row: Spec, tracks: Measurements, truth: Path | None) -> Display:
 
 def sequence_coder(tracks: Measurements, model: UnitModel, provenance: Provenance) -> Coder:
     """What `afa code --neutral 1` reports of a sequence."""
-    return Coder(tracks, {0: baseline_at(tracks.whole)}, model, provenance)
+    return Coder(tracks, {0: baseline_of(tracks.whole, tracks.whole.at([0]))}, model, provenance)
 
 
 def fit(displays: list[Display], min_sequences: int) -> UnitModel:
@@ -89,7 +89,10 @@ def fit(displays: list[Display], min_sequences: int) -> UnitModel:
     targets = np.concatenate([display.targets[rows] for display, rows in zip(displays, known, strict=True)])
     shown = np.sum([(display.targets >= TRACE).any(axis=(0, 1)) for display in displays], axis=0)
     targets[..., shown < min_sequences] = np.nan
-    return train(features, targets)
+    pictures = [
+        display.tracks.whole.channels["picture"][rows] for display, rows in zip(displays, known, strict=True)
+    ]
+    return refit(load_model()[0], features, np.concatenate(pictures), targets)
 
 
 def study_units(
@@ -98,7 +101,7 @@ def study_units(
     """The figures, the timing of each coded unit, and the model of the whole corpus."""
     whole = fit(corpus, scoring.min_cases_for_kappa)
     people = np.array([display.subject.casefold() for display in corpus])
-    timings: list[Result] = []
+    timings, known = list[Result](), set(people.tolist())
 
     @cache
     def fold_of() -> dict[str, int]:
@@ -110,16 +113,16 @@ def study_units(
         others = [display for display in corpus if fold_of()[display.subject.casefold()] != fold]
         return fit(others, scoring.min_cases_for_kappa)
 
-    def on_unseen(name: str, displays: list[Display]) -> Result:
+    def unseen_by(display: Display) -> UnitModel:
+        return without(fold_of()[who]) if (who := display.subject.casefold()) in known else whole
+
+    def scored(
+        name: str, displays: list[Display], model_for: Callable[[Display], UnitModel] = unseen_by
+    ) -> Result:
         if not displays:
             raise UnavailableError("no coded sequence was measured")
-        known = set(people.tolist())
-        models = [
-            without(fold_of()[who]) if (who := d.subject.casefold()) in known else whole for d in displays
-        ]
         courses = [
-            sequence_coder(display.tracks, model, Provenance("", False)).course()
-            for model, display in zip(models, displays, strict=True)
+            sequence_coder(own.tracks, model_for(own), Provenance("", False)).course() for own in displays
         ]
         own: list[Result] = [
             {"set": name} | row for pair in zip(displays, courses, strict=True) for row in _timing(*pair)
@@ -142,10 +145,11 @@ def study_units(
         else "ungraded codes",
         "units": list(whole.units),
         "left_out": [unit for unit in UNITS if unit not in whole.units],
-        "by_subject": attempt(lambda: on_unseen("by_subject", corpus)),
+        "by_subject": attempt(lambda: scored("by_subject", corpus)),
+        "shipped": attempt(lambda: scored("shipped", corpus, lambda _: load_model()[0])),
     }
     if test_on is not None:
-        result["test_on"] = attempt(lambda: on_unseen("test_on", test_on))
+        result["test_on"] = attempt(lambda: scored("test_on", test_on))
     return result, timings, whole
 
 

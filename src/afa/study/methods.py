@@ -5,14 +5,17 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import expit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from afa.arrays import FloatArray, IntArray
+from afa.coding.resting import baseline_of
 from afa.errors import InputError
 from afa.face.mean_face import MEAN_MESH
 from afa.face.points import NAMES, indices, part_indices
 from afa.formats.tracks import Measurements
+from afa.formats.unit_model import load_model
 from afa.papers.discriminant import GaussianDiscriminant
 from afa.papers.eigenflows import Eigenflows
 from afa.papers.flow import region_flow
@@ -25,6 +28,7 @@ from afa.study.protocol import MethodName, Protocol, RegionName
 from afa.tracking.topology import MEAN_NODES, MIRROR_NODE
 from afa.units import appearance
 from afa.units.movement import IS_APPEARANCE, describe
+from afa.units.scale import COVERABLE, TRACE, column, stronger_side
 
 PAPER_B_POINTS: dict[RegionName, IntArray] = {
     "brow": part_indices("brow"),
@@ -40,6 +44,8 @@ FURROW_PARTS = {"brow": "upper", "eye": "eyes", "smile": "eyes", "mouth": "lower
 # What `fused` sees of each region, as depths below the outer eye corners, which are 128 px apart. The eyes
 # and the smile do not see the mouth, so that AU 6 is not inferred from the size of a smile.
 _FUSED_ROWS = {"brow": (-np.inf, -11), "eye": (-22, 42), "smile": (-22, 42), "mouth": (40, np.inf)}
+_FUSED_UNITS = COVERABLE | dict.fromkeys(("eye", "smile"), (5, 7, 43))  # the model's 6 sees the mouth
+_STEEPNESS = 4  # whether a unit is present carries over between corpora better than its grade
 _PATCH_DEPTHS = np.array([MEAN_MESH[list(vertices), 1].mean() for vertices in appearance.PATCHES.values()])
 
 
@@ -80,7 +86,7 @@ def _flow(tracks: Measurements, region: RegionName) -> FloatArray:
 
 
 def _modules(tracks: Measurements, region: RegionName) -> list[FloatArray]:
-    """The apex's flow and furrows by our own tracker, with the two sides of the face averaged."""
+    """The apex's flow and furrows, with the two sides of the face averaged, and the shipped model's units."""
     top, bottom = _FUSED_ROWS[region]
     movement = _movement(tracks)
     nodes = (top <= MEAN_NODES[:, 1]) & (MEAN_NODES[:, 1] < bottom) & (MEAN_NODES[:, 0] < 0.01)
@@ -88,7 +94,10 @@ def _modules(tracks: Measurements, region: RegionName) -> list[FloatArray]:
     described = describe(tracks.whole)
     looks = (described - described[0])[:, IS_APPEARANCE].reshape(-1, *appearance.SHAPE).mean(axis=1)
     furrows = looks[:, (top <= _PATCH_DEPTHS) & (bottom > _PATCH_DEPTHS)]
-    return [_measured_frames(module)[-1].ravel() for module in (flow, furrows)]
+    face, units = tracks.whole, list(map(column, _FUSED_UNITS[region]))
+    grades = stronger_side(load_model()[0].grade(face, baseline_of(face, face.at([0]))))
+    shown = expit(_STEEPNESS * (np.nan_to_num(grades[:, units]) - TRACE))
+    return [_measured_frames(module)[-1].ravel() for module in (flow, furrows, shown)]
 
 
 def _last_frames(sequences: Sequence[FloatArray]) -> FloatArray:

@@ -8,20 +8,23 @@ from afa.arrays import BoolArray, FloatArray
 from afa.face.detection import Square
 from afa.face.marking import mark_face
 from afa.face.mean_face import MEAN_MESH
-from afa.face.mesh import face_near, refine_lids
+from afa.face.mesh import face_near, fit_mesh, refine_lids, square_around
 from afa.face.pose import rotation_between, turn_degrees
 from afa.media.frames import Frame
 from afa.tracking import correction, lids
 from afa.tracking.crop import STANDARD_NODES, carry, crop_face, fit_similarity
 from afa.tracking.fitting import JUDGED_LEVEL, Fit, afresh, deformed, judge, shifted
-from afa.tracking.identity import SAME_PERSON, Gallery
+from afa.tracking.identity import SAME_PERSON, Gallery, is_same_head
 from afa.tracking.mesh_check import GOOD_LIKENESS, SURE_LIKENESS, MeshCheck
 from afa.tracking.reference import Reference, shape_for_marks
 from afa.tracking.template import Template
 from afa.tracking.topology import ON_LIDS, PART_OF_NODE, PARTS, nodes_on
-from afa.tracking.track import PART_OF_POINT
-from afa.tracking.visibility import HIDDEN_BELOW, MAX_TURN_DEGREES, SEEN_ABOVE, Visibility
+from afa.tracking.track import PART_OF_POINT, ROUGH
+from afa.tracking.visibility import HIDDEN_BELOW, SEEN_ABOVE, Visibility, parts_in_picture
 
+# Turns as the mesh has them, which are really about 60° and 85°.
+TRACKED_DEGREES = 47  # beyond this the nose hides the far eye, and the mesh alone places the face
+MAX_TURN_DEGREES = 58
 MOMENTUM = np.float32(0.5)  # the share of the last frame's movement that is expected again
 # Most frames differ little from the last, once shifted: 1 less the correlation of the part that differs most.
 SLIGHT_CHANGE = 0.03  # below this, matching the reference is enough
@@ -40,11 +43,25 @@ class Sighting(NamedTuple):
 
 
 class FaceTracker:
-    """One person's template, and where it last lay. `sighting` is None while the face is lost."""
+    """One person's template, and where it last lay. `sighting` is None while the face is lost.
 
-    def __init__(self, frame: Frame, mesh: FloatArray | None, marks: FloatArray | None = None) -> None:
-        """Begin at a face's mesh, at a person's marks, or both. Without a mesh it goes unchecked."""
-        self._has_mesh, self.marked = mesh is not None, marks is not None
+    Where the template cannot follow a face that the mesh sees, the sighting has the mesh's nodes, `ROUGH`.
+    """
+
+    def __init__(
+        self,
+        frame: Frame,
+        mesh: FloatArray | None,
+        marks: FloatArray | None = None,
+        *,
+        provisional: bool = False,
+    ) -> None:
+        """Begin at a face's mesh, at a person's marks, or both. Without a mesh it goes unchecked.
+
+        A `provisional` template was made from too poor a view to measure by, and only keeps hold of the face.
+        """
+        self._has_mesh, self.marked, self.provisional = mesh is not None, marks is not None, provisional
+        self.mesh: FloatArray | None = None  # of the last frame, if it was run on it
         if marks is None:
             assert mesh is not None
             refined = refine_lids(frame.rgb(), mesh)
@@ -54,8 +71,9 @@ class FaceTracker:
         self._lids_are_marked, self._blinking_until = self.marked, 0
         self.reference = Reference(frame.number, shape, marks)
         self.sighting: Sighting | None = None
+        self.last_frame: Frame | None = None  # on which the face was seen
         self._learn(frame, shape, mesh)
-        self.restart(frame)
+        self.restart(frame, refined if provisional else None)
 
     @property
     def square(self) -> Square:
@@ -67,10 +85,10 @@ class FaceTracker:
         """True once it is plain that the reference frame showed a hand, and not the part beneath it."""
         return not self.marked and self._visibility.reference_was_covered
 
-    def restart(self, frame: Frame) -> None:
+    def restart(self, frame: Frame, mesh: FloatArray | None = None) -> None:
         """Go on from the reference frame, which is `frame`."""
         self.sighting = None
-        self._accept(frame, self._mesh_check.correct(self._first, None))
+        self._accept(frame, self._mesh_check.correct(self._first, None), mesh)
 
     def advance(self, frame: Frame) -> None:
         """Move on to the next frame, or lose the face: at a cut, in profile, or when it is gone.
@@ -88,16 +106,27 @@ class FaceTracker:
             nodes = self._lids(crop, deformed(self._template, last.fit, crop, nodes), last.fit.grey)
         fit = self._mesh_check.fit(crop, nodes, near=change < NO_CHANGE)
         continues = change <= SLIGHT_CHANGE or self._continues(fit)
-        if self._mesh_check.is_due(fit) or not continues or frame.number <= self._blinking_until:
-            mesh = self._look_at(frame, fit)
+        is_doubted = not continues or last.confidence.max() <= ROUGH or frame.number <= self._blinking_until
+        mesh = None
+        if is_doubted or self._mesh_check.is_due(fit):
+            was_at, mesh = self.square, self._look_at(frame, fit)
             fit = self._mesh_check.correct(fit, mesh)
             same = continues or self._continues(fit) or self._gallery.resemblance(fit, last.fit) > SAME_PERSON
+            same = same or (mesh is not None and self.follows_on(frame, mesh, was_at))
+            if same and not continues and mesh is not None:
+                fit = self._after_jump(frame, fit, mesh)
             if not (same and self._in_view(fit, mesh)):
                 self.lose()
                 return
             if mesh is not None:
                 fit = self._with_open_eyes(frame, fit, mesh)
-        self._accept(frame, fit)
+        self._accept(frame, fit, mesh)
+
+    def follows_on(self, frame: Frame, mesh: FloatArray, was_at: Square | None = None) -> bool:
+        """Whether a face has this one's place and surroundings, as they were when it was last seen."""
+        return self.last_frame is not None and is_same_head(
+            self.last_frame, was_at or self.square, frame, square_around(mesh)
+        )
 
     def correct(self, frame: Frame, points: FloatArray) -> None:
         """Go on from where a person put some points (40, 2) on the frame just tracked. The rest are NaN."""
@@ -121,7 +150,7 @@ class FaceTracker:
         if self.sighting:
             self._gallery.remember(self._last.fit)
         self._velocity = np.zeros_like(self._last.nodes)
-        self.sighting = None
+        self.sighting = self.mesh = None
 
     def try_on(self, frame: Frame, mesh: FloatArray) -> Fit:
         """The template on a face that was found afresh. Nothing is remembered of it."""
@@ -133,13 +162,18 @@ class FaceTracker:
 
     def resume(self, frame: Frame, fit: Fit, mesh: FloatArray) -> None:
         """Take up a lost face again, from the fit that `try_on` gave for this mesh."""
-        self._accept(frame, self._mesh_check.correct(fit, mesh))
+        self._accept(frame, self._mesh_check.correct(fit, mesh), mesh)
 
     def _look_at(self, frame: Frame, fit: Fit) -> FloatArray | None:
         mesh = self._mesh_check.look(frame, fit.crop) if self._has_mesh else None
         # The mesh alone hardly shuts an eye, and would undo a blink.
         closing = (lids.opening(fit.nodes) < lids.CLOSING * lids.opening(self._template.nodes)).any()
         return refine_lids(frame.rgb(), mesh) if mesh is not None and closing else mesh
+
+    def _after_jump(self, frame: Frame, fit: Fit, mesh: FloatArray) -> Fit:
+        """The last frame may be no guide to this one, so a fit from the mesh alone competes."""
+        rival = self.try_on(frame, fit_mesh(frame.rgb(), square_around(mesh))[0])
+        return self._mesh_check.correct(rival, mesh) if rival.likeness.sum() > fit.likeness.sum() else fit
 
     def _found_near(self, frame: Frame, points: FloatArray) -> Fit:
         nodes = correction.brought_near(self.reference, self._last.nodes, points)
@@ -173,7 +207,7 @@ class FaceTracker:
     def _with_open_eyes(self, frame: Frame, fit: Fit, mesh: FloatArray) -> Fit:
         """Learn the face anew if learned in a blink: a template can shut its eyes but not open them."""
         shut = lids.opening(self._template.nodes).mean()
-        if self._lids_are_marked or shut > lids.SHUT_PX or not self._last.confidence.all():
+        if self._lids_are_marked or shut > lids.SHUT_PX or self._last.confidence.min() <= ROUGH:
             return fit
         if lids.opening(carry(fit.crop.to_crop, nodes_on(mesh))).mean() < shut + lids.OPENED_PX:
             return fit
@@ -194,14 +228,22 @@ class FaceTracker:
             return faces_camera(mesh, MAX_TURN_DEGREES)
         return bool(np.median(fit.likeness) > (HIDDEN_BELOW if self.marked else SURE_LIKENESS))
 
-    def _accept(self, frame: Frame, fit: Fit) -> None:
+    def _accept(self, frame: Frame, fit: Fit, mesh: FloatArray | None) -> None:
         nodes, before = carry(fit.crop.to_picture, fit.nodes), self.sighting
+        confidence = self._visibility.confidence(
+            fit, nodes, before.confidence if before else np.ones(len(PARTS))
+        )
+        if mesh is not None and (
+            self.provisional or not (confidence.any() and faces_camera(mesh, TRACKED_DEGREES))
+        ):
+            nodes = nodes_on(mesh)[:, :2].astype(np.float32)
+            crop = crop_face(frame, fit_similarity(nodes, self._template.nodes))
+            fit = judge(self._template, crop, carry(crop.to_crop, nodes))
+            confidence = np.float32(ROUGH) * parts_in_picture(fit, nodes)
         self._velocity = nodes - (before.nodes if before else nodes)
-        earlier = before.confidence if before else np.ones(len(PARTS))
-        confidence = self._visibility.confidence(fit, nodes, frame.size, earlier)
         self._last: Sighting = Sighting(nodes, confidence, fit)
-        self.sighting = self._last
-        if frame.number % _VIEW_EVERY == 0 and confidence.all():
+        self.sighting, self.last_frame, self.mesh = self._last, frame, mesh
+        if frame.number % _VIEW_EVERY == 0 and confidence.min() > ROUGH:
             self._gallery.remember(fit)
 
 

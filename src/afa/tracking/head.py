@@ -7,12 +7,14 @@ which expression is the noise, so that skin which seldom moves counts most.
 """
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from afa.arrays import BoolArray, FloatArray
 from afa.face.pose import nearest_rotation, rotation_between
 from afa.tracking import mobility
+from afa.tracking.landmarks import WEIGHTS
 from afa.tracking.topology import MEAN_NODES, NODE_COUNT, OUTER_CORNERS, PART_OF_NODE
 
 # What a rigid head seen from afar would not do, and how much of it is allowed.
@@ -24,6 +26,15 @@ _RIGID_STEPS = 3
 _CENTRE = np.array([0, 30, -30])  # on the mean face, amid the skin that moves least
 
 
+class Separated(NamedTuple):
+    """Each has a row for each frame."""
+
+    nodes: FloatArray  # as they would lie on the head's `frontal`
+    rotation: FloatArray  # as seen along the line from the camera to the face
+    scale: FloatArray  # pixels for each unit of `frontal`
+    origin: FloatArray  # the pixel of the head's `origin`
+
+
 class Head:
     """One person's head. `frontal` has its nodes in 3-D, facing the camera, at the mean face's scale."""
 
@@ -31,17 +42,15 @@ class Head:
         frontal = shape @ rotation_between(MEAN_NODES, shape)
         right, left = frontal[OUTER_CORNERS]
         self.frontal = (frontal - (right + left) / 2) * 128 / np.linalg.norm(left - right)
+        self.origin = WEIGHTS.mean(axis=0) @ self.frontal  # OpenFace's: the mean of the 68 landmarks
         x, y, z = (self.frontal - _CENTRE).T
         one, zero = np.ones(NODE_COUNT), np.zeros(NODE_COUNT)
         across = [x, y, z, zero, zero, zero, one, zero, x * x, x * y]
         down = [zero, zero, zero, x, y, z, zero, one, x * y, y * y]
         self._design = np.stack([across, down]).transpose(2, 0, 1).reshape(-1, 10)
 
-    def separate(self, nodes: FloatArray, visible: BoolArray) -> tuple[FloatArray, FloatArray]:
-        """The nodes (frames, nodes, 2) as they would lie on `frontal`, and the rotations (frames, 3, 3).
-
-        `visible` (frames, parts) says which parts of the face may be trusted.
-        """
+    def separate(self, nodes: FloatArray, visible: BoolArray) -> Separated:
+        """Of nodes (frames, nodes, 2). `visible` (frames, parts) says which parts may be trusted."""
         place = nodes[..., 0] + 1j * nodes[..., 1].astype(float)
         eyes = np.diff(place[:, OUTER_CORNERS])
         standard = (MEAN_NODES[:, 0] + 1j * MEAN_NODES[:, 1]) - 1j * MEAN_NODES[:, 1].mean()
@@ -56,8 +65,13 @@ class Head:
         unexplained = (level - movement @ self._design.T).reshape(nodes.shape)
         expression = unexplained @ np.linalg.pinv(view[..., :2]).mT
         rolled = (view[:, 0] + 1j * view[:, 1]) * upright
-        return self.frontal[:, :2] + expression, nearest_rotation(
-            np.stack([rolled.real, rolled.imag], axis=1)
+        origin = (view @ (self.origin - _CENTRE) + movement[:, 6:8]) @ [1, 1j]
+        origin = place.mean(axis=1) + (size * upright)[:, 0] * origin
+        return Separated(
+            self.frontal[:, :2] + expression,
+            nearest_rotation(np.stack([rolled.real, rolled.imag], axis=1)),
+            size[:, 0] * np.linalg.norm(view, axis=(1, 2)) / np.sqrt(2),
+            np.column_stack([origin.real, origin.imag]),
         )
 
     def _fit(self, level: FloatArray, precision: FloatArray) -> FloatArray:

@@ -11,6 +11,10 @@ import cv2
 import numpy as np
 
 from afa.arrays import FloatArray
+from afa.face.detection import Square
+from afa.face.geometry import resample
+from afa.face.mesh import face_near, is_same_face, square_around
+from afa.media.frames import Frame
 from afa.tracking.fitting import Fit
 from afa.tracking.samples import read_grey
 from afa.tracking.template import Template
@@ -18,8 +22,30 @@ from afa.tracking.topology import TRIANGLES
 
 # Above all 1,080 pairs of different London portraits, at two sizes.
 SAME_PERSON = 0.66
+# Shares of a head's contrast. Quick grimaces stay below both, and 98% of pairs of London portraits do not.
+_SAME_HEAD, _SAME_SKIN = 0.42, 0.13
 _BAND_PX = (1.0, 2.0)  # the detail is the difference of these two blurs
 _RECENT_VIEWS = 3
+
+
+def is_same_head(before: Frame, was_at: Square, now: Frame, is_at: Square) -> bool:
+    """Whether two consecutive frames show one head, which a grimace or a quick turn has blurred or bent.
+
+    It stays in its place, and keeps its hair, the colour of its skin and what lies behind it.
+    """
+    if (mesh := face_near(before.rgb(), was_at)) is not None:  # the template may have slipped
+        was_at = square_around(mesh)
+    one, other = (
+        cv2.resize(
+            resample(frame.rgb(), square.to_input(64), (64, 64)), (16, 16), interpolation=cv2.INTER_AREA
+        )
+        for frame, square in ((before, was_at), (now, is_at))
+    )
+    change = np.subtract(one, other, dtype=np.float32) / (one.std() + 1)
+    skin = np.abs(change[5:11, 5:11].mean(axis=(0, 1))).max()
+    return (
+        is_same_face(was_at, is_at) and np.abs(change).max(axis=2).mean() < _SAME_HEAD and skin < _SAME_SKIN
+    )
 
 
 class Gallery:

@@ -32,9 +32,9 @@ class FaceSearch:
         self._regions = np.zeros((len(self._tiles), *self._thumbnail.shape), bool)
         for region, tile in zip(self._regions, self._tiles, strict=True):
             region[self._cells(tile)] = True
-        # A small tile counts as one of the second level: swaying hair fills as much of it as a face would.
+        # A small tile counts as one of half the side: swaying hair fills as much of it as a face would.
         areas = self._regions.sum(axis=(1, 2))
-        self._areas = np.maximum(areas, areas[:2].min()) + 1
+        self._areas = np.maximum(areas, areas[:3].min()) + 1
         self._searched_as = np.repeat(self._thumbnail[None], len(self._tiles), axis=0)
         self._searched_at = np.zeros(len(self._tiles), int)
         self._cut_at = -_CUT_FRAMES

@@ -6,8 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from afa.arrays import FloatArray, IntArray
+from afa.face import camera
 from afa.face.points import ANCHORS, POINTS, SIDE
-from afa.face.pose import angles
+from afa.face.pose import angles, full_turn
+from afa.tracking.head import Separated
+from afa.tracking.landmarks import PART_OF_LANDMARK, WEIGHTS
 from afa.tracking.reference import Reference
 from afa.tracking.topology import PART_OF_NODE, PARTS
 
@@ -16,6 +19,9 @@ _ON_EYES = np.array([point.part in ("brow", "eye") for point in POINTS]) | np.is
 )
 _ON_MOUTH = np.array([point.part == "mouth" for point in POINTS])
 PART_OF_POINT = np.select([_ON_EYES, _ON_MOUTH], [SIDE > 0, PARTS.index("mouth")], PARTS.index("nose"))
+# The confidence of a part that the mesh alone has placed: enough to say where it is, but not how it moved.
+ROUGH = 0.2
+MM_PER_UNIT = 90 / 128  # an adult's outer eye corners are about 90 mm apart
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,7 @@ class Track:
     frames: IntArray  # their numbers
     fitted: FloatArray  # (frames, nodes, 2) in the picture; a guess where the confidence is 0
     part_confidence: FloatArray  # (frames, parts)
+    sizes: FloatArray  # (frames, 2) of the picture; NaN in tracks of version 1
 
     @property
     def confidence(self) -> FloatArray:
@@ -62,16 +69,42 @@ class Track:
     @cached_property
     def still_nodes(self) -> FloatArray:
         """Without head motion: facing the camera, with the outer eye corners at x = ±64."""
-        return self._where_seen(self._separated[0], PART_OF_NODE)
+        return self._where_seen(self._separated.nodes, PART_OF_NODE, ROUGH)
 
     @cached_property
     def still_points(self) -> FloatArray:
-        return self._where_seen(self.reference.points(self._separated[0]), PART_OF_POINT)
+        return self._where_seen(self.reference.points(self._separated.nodes), PART_OF_POINT, ROUGH)
+
+    @cached_property
+    def view(self) -> FloatArray:
+        """The head's rotations (frames, 3, 3), as seen along the line from the camera to the face."""
+        return full_turn(self._separated.rotation)
+
+    @cached_property
+    def position(self) -> FloatArray:
+        """Of the head in the camera's axes, in mm, shape (frames, 3)."""
+        depths = camera.focal_px(self.sizes) * MM_PER_UNIT / self._separated.scale
+        return camera.in_space(self._separated.origin[:, None], depths[:, None], self.sizes)[:, 0]
+
+    @cached_property
+    def to_camera(self) -> FloatArray:
+        """From the axes of `view`. Without the picture's size, the face is taken to be in its centre."""
+        return camera.towards(np.where(np.isnan(self.position), (0, 0, 1), self.position))
 
     @property
     def pose(self) -> FloatArray:
-        """Pitch, yaw and roll in radians, shape (frames, 3)."""
-        return angles(self._separated[1])
+        """Pitch, yaw and roll in radians, in the camera's axes, shape (frames, 3)."""
+        return angles(self.to_camera @ self.view)
+
+    @property
+    def landmarks(self) -> FloatArray:
+        """The 68 of iBUG in the camera's axes, in mm, shape (frames, 68, 3)."""
+        head = self.reference.head
+        depths = (self.to_camera @ self.view)[:, 2] @ (WEIGHTS @ head.frontal - head.origin).T
+        places = camera.in_space(
+            WEIGHTS @ self.fitted, self.position[:, 2:] + MM_PER_UNIT * depths, self.sizes
+        )
+        return self._where_seen(places, PART_OF_LANDMARK)
 
     def rest_at(self, row: int) -> Rest:
         """The face of one row, taken to be at rest."""
@@ -86,17 +119,19 @@ class Track:
         return (self.still_nodes - rest.nodes) @ _to_percent(rest)
 
     @cached_property
-    def _separated(self) -> tuple[FloatArray, FloatArray]:
+    def _separated(self) -> Separated:
         measured = self.confidence > 0
-        still, rotations = np.full(self.fitted.shape, np.nan), np.full((len(measured), 3, 3), np.nan)
+        found = Separated(
+            *(np.full((len(measured), *shape), np.nan) for shape in (self.fitted.shape[1:], (3, 3), (), (2,)))
+        )
         if measured.any():
-            still[measured], rotations[measured] = self.reference.head.separate(
-                self.fitted[measured], self.part_confidence[measured] > 0
-            )
-        return still, rotations
+            own = self.reference.head.separate(self.fitted[measured], self.part_confidence[measured] > 0)
+            for whole, part in zip(found, own, strict=True):
+                whole[measured] = part
+        return found
 
-    def _where_seen(self, places: FloatArray, part_of: IntArray) -> FloatArray:
-        return np.where(self.part_confidence[:, part_of, None] > 0, places, np.nan)
+    def _where_seen(self, places: FloatArray, part_of: IntArray, above: float = 0) -> FloatArray:
+        return np.where(self.part_confidence[:, part_of, None] > above, places, np.nan)
 
 
 def _to_percent(rest: Rest) -> FloatArray:

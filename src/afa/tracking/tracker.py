@@ -10,12 +10,11 @@ import numpy as np
 from afa.arrays import FloatArray
 from afa.face.mesh import OUTER_CORNERS, face_near, find_faces, is_same_face
 from afa.media.frames import Frame
-from afa.tracking.face_tracker import FaceTracker, Sighting, faces_camera
+from afa.tracking.face_tracker import MAX_TURN_DEGREES, FaceTracker, Sighting, faces_camera
 from afa.tracking.identity import SAME_PERSON
 from afa.tracking.reference import Reference
 from afa.tracking.search import GLANCE_FRAMES, FaceSearch
 from afa.tracking.topology import FEATURES, nodes_at, nodes_on
-from afa.tracking.visibility import MAX_TURN_DEGREES
 
 # A returning face is often blurred, turned or half covered at first, and so passes for a stranger's.
 PROBATION_FRAMES = 150  # for this long a newcomer is compared again with the faces that are lost
@@ -32,6 +31,7 @@ MIN_EYES_PX = 20  # between the outer corners; below this a lid is thinner than 
 class _Face:
     id: int
     tracker: FaceTracker
+    first_seen: int
     last_seen: int
 
 
@@ -53,7 +53,11 @@ class Tracker:
         if (corrections or alone) and not first:
             raise ValueError("there is no first face to correct, or to track alone")
         self.references: dict[int, Reference] = {}
-        self.retracted: list[int] = []  # newcomers that the last frame showed to be earlier faces
+        self.joined: dict[int, int] = {}  # newcomers that proved to be earlier faces, and the ids of those
+        self.rough_until: dict[
+            int, int
+        ] = {}  # the frame before which a face had a template that was given up
+        self.marked_id = 0 if first else None
         self._faces: list[_Face] = []
         self._search: FaceSearch | None = None
         self._first, self._corrections, self._alone = first, corrections or {}, alone
@@ -67,12 +71,10 @@ class Tracker:
         if self._first and self._alone:
             self._advance_alone(self._first, frame)
             return self._sightings(frame)
-        self.retracted = []
         for face in list(self._faces):
             if face.tracker.sighting or face.tracker.marked:  # no detector need know a marked face
                 face.tracker.advance(frame)
-                if face.tracker.began_covered:
-                    self._start_over(face, frame)
+                self._better_reference(face, frame)
         if self._first:
             self._heed_marker(self._first, frame)
         self._part_doubles(frame)
@@ -118,91 +120,100 @@ class Tracker:
         elif frame.number in self._corrections:
             marked.correct(frame, self._corrections[frame.number])
 
-    def _start_over(self, face: _Face, frame: Frame) -> None:
-        """Give up a template that was made of a hand."""
-        if not self._retract(face, frame):
-            self._faces.remove(face)
-        if (mesh := face_near(frame.rgb(), face.tracker.square)) is not None:
-            self._meet(frame, mesh)
+    def _better_reference(self, face: _Face, frame: Frame) -> None:
+        """Give up a template that was made of a hand, or of a face that was turned or cut off."""
+        old = face.tracker
+        if not (old.provisional or old.began_covered) or not old.sighting:
+            return
+        mesh = old.mesh if old.provisional else face_near(frame.rgb(), old.square)
+        if mesh is not None and _can_be_reference(frame, mesh) and not self._join(face, frame, mesh):
+            face.tracker = FaceTracker(frame, mesh)
+            if frame.number - old.reference.frame < PROBATION_FRAMES:
+                self.rough_until[face.id] = frame.number
+            self.references[face.id] = face.tracker.reference
 
     def _part_doubles(self, frame: Frame) -> None:
         """Where two templates lie on one face, the one that fits worse has lost its own."""
         for pair in combinations(self._tracked(), 2):
-            one, other = (face.tracker.sighting for face in pair)
-            if one and other and _coincide(one, other):
-                # A marked face comes first, and is kept.
-                worse = pair[
-                    int(pair[0].tracker.marked or one.fit.likeness.sum() >= other.fit.likeness.sum())
-                ]
-                if not self._retract(worse, frame):
-                    worse.tracker.lose()
+            if _coincide(pair[0].tracker, pair[1].tracker):
+                worse, better = sorted(pair, key=_claim)
+                worse.tracker.lose()
+                if better.last_seen < worse.first_seen:  # a person has pointed out a face that was lost
+                    self._merge(worse, better)
 
     def _look_where_lost(self, frame: Frame) -> None:
         for face in self._lost():
-            if face.tracker.sighting or frame.number - face.last_seen > _LINGER_FRAMES:
-                continue
-            square = face.tracker.square
-            taken = any(is_same_face(square, other.tracker.square) for other in self._tracked())
-            if not taken and (mesh := face_near(frame.rgb(), square)) is not None:
-                self._meet(frame, mesh)
+            tracker = face.tracker
+            if frame.number - face.last_seen > _LINGER_FRAMES:
+                tracker.last_frame = None
+            elif not tracker.sighting and not any(
+                is_same_face(tracker.square, other.tracker.square) for other in self._tracked()
+            ):
+                self._meet(frame, face_near(frame.rgb(), tracker.square))
 
     def _review_newcomers(self, frame: Frame) -> None:
         for face in self._tracked():
-            first = face.tracker.reference.frame
-            age = frame.number - first
-            if face.tracker is self._first or not 0 < age < PROBATION_FRAMES or age % _RETRY_FRAMES:
-                continue
-            # Two faces that were ever seen together are two people.
-            earlier = [other for other in self._lost() if other.last_seen < first]
-            mesh = face_near(frame.rgb(), face.tracker.square) if earlier else None
-            if mesh is not None and _recognise(frame, mesh, earlier):
-                self._retract(face, frame)
+            age = frame.number - face.tracker.reference.frame
+            is_due = 0 < age < PROBATION_FRAMES and age % _RETRY_FRAMES == 0 and self._seen_before(face)
+            if is_due and (mesh := face_near(frame.rgb(), face.tracker.square)) is not None:
+                self._join(face, frame, mesh)
 
-    def _meet(self, frame: Frame, mesh: FloatArray) -> None:
-        if (
-            faces_camera(mesh, MAX_TURN_DEGREES)
-            and not _recognise(frame, mesh, self._lost())
-            and _can_be_reference(frame, mesh)
-        ):
-            self._admit(FaceTracker(frame, mesh), seen=frame.number)
+    def _seen_before(self, face: _Face) -> list[_Face]:
+        """The faces that this one may be. Two that were ever seen together are two people."""
+        earlier = [other for other in self._lost() if other.last_seen < face.first_seen]
+        return [] if face.tracker is self._first else earlier
+
+    def _join(self, face: _Face, frame: Frame, mesh: FloatArray) -> bool:
+        if earlier := _recognise(frame, mesh, self._seen_before(face)):
+            self._merge(face, earlier)
+        return earlier is not None
+
+    def _merge(self, newcomer: _Face, earlier: _Face) -> None:
+        self._faces.remove(newcomer)
+        self.joined[newcomer.id] = earlier.id
+
+    def _meet(self, frame: Frame, mesh: FloatArray | None) -> None:
+        if mesh is None or not faces_camera(mesh, MAX_TURN_DEGREES) or _recognise(frame, mesh, self._lost()):
+            return
+        if np.linalg.norm(np.subtract(*mesh[list(OUTER_CORNERS)])) >= MIN_EYES_PX:
+            tracker = FaceTracker(frame, mesh, provisional=not _can_be_reference(frame, mesh))
+            if not any(_coincide(tracker, other.tracker) for other in self._tracked()):
+                self._admit(tracker, seen=frame.number)
 
     def _admit(self, tracker: FaceTracker, seen: int) -> None:
-        face = _Face(max(self.references, default=-1) + 1, tracker, seen)
+        face = _Face(len(self.references), tracker, seen, seen)
         self.references[face.id] = tracker.reference
         forgotten = sorted(self._lost(), key=lambda lost: lost.last_seen)[:-_MOST_LOST]
         self._faces = [kept for kept in self._faces if kept not in forgotten or kept.tracker is self._first]
         self._faces.append(face)
 
-    def _retract(self, face: _Face, frame: Frame) -> bool:
-        """Forget a face that is still on probation."""
-        if face.tracker is self._first or frame.number - face.tracker.reference.frame >= PROBATION_FRAMES:
-            return False
-        self._faces.remove(face)
-        del self.references[face.id]
-        self.retracted.append(face.id)
-        return True
+
+def _claim(face: _Face) -> float:
+    assert face.tracker.sighting
+    return math.inf if face.tracker.marked else float(face.tracker.sighting.fit.likeness.sum())
 
 
-def _coincide(one: Sighting, other: Sighting) -> bool:
+def _coincide(*trackers: FaceTracker) -> bool:
+    one, other = (tracker.sighting for tracker in trackers)
+    if not (one and other):
+        return False
     apart_px = math.dist(one.nodes[_NOSE_TIP].tolist(), other.nodes[_NOSE_TIP].tolist())
     return apart_px * one.fit.crop.zoom < _COINCIDENT_PX
 
 
-def _recognise(frame: Frame, mesh: FloatArray, lost: list[_Face]) -> bool:
-    """Resume the lost face that this mesh most resembles, if it resembles any."""
+def _recognise(frame: Frame, mesh: FloatArray, lost: list[_Face]) -> _Face | None:
+    """Resume the lost face that this mesh most resembles, or else the one whose place it has kept."""
     fits = [face.tracker.try_on(frame, mesh) for face in lost]
     scores = [face.tracker.resemblance(fit) for face, fit in zip(lost, fits, strict=True)]
-    if max(scores, default=0) <= SAME_PERSON:
-        return False
-    best = int(np.argmax(scores))
-    lost[best].tracker.resume(frame, fits[best], mesh)
-    return True
+    for at in np.argsort(scores)[::-1]:
+        if scores[at] > SAME_PERSON or lost[at].tracker.follows_on(frame, mesh):
+            lost[at].tracker.resume(frame, fits[at], mesh)
+            return lost[at]
+    return None
 
 
 def _can_be_reference(frame: Frame, mesh: FloatArray) -> bool:
     features = nodes_on(mesh)[FEATURES, :2]
-    right, left = mesh[list(OUTER_CORNERS)]
-    whole = ((features >= 0) & (features < frame.size)).all()
-    return bool(
-        whole and np.linalg.norm(left - right) >= MIN_EYES_PX and faces_camera(mesh, REFERENCE_TURN_DEGREES)
+    return bool(((features >= 0) & (features < frame.size)).all()) and faces_camera(
+        mesh, REFERENCE_TURN_DEGREES
     )

@@ -1,7 +1,7 @@
 """What the first pass keeps of a face: its track, and a named channel for each other kind of evidence.
 
 A new kind is a module with its size and its reader, and a line in `CHANNELS`. Tracks that were stored
-without it open with NaN in its place.
+without it, or with another version of it, open with NaN in its place.
 """
 
 from collections.abc import Callable, Mapping
@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 from afa.arrays import BoolArray, FloatArray, IntArray
 from afa.tracking.face_tracker import Sighting
 from afa.tracking.track import Track
-from afa.units import appearance
+from afa.units import appearance, picture
 
 type Reader = Callable[[Sighting], FloatArray]
 
@@ -18,10 +18,12 @@ type Reader = Callable[[Sighting], FloatArray]
 class Channel(NamedTuple):
     size: int
     reader: Callable[[], Reader]  # one for each face, given its frames in turn
+    version: Callable[[], str]  # changes when its values mean something else
 
 
 CHANNELS = {
-    "appearance": Channel(appearance.SIZE, lambda: appearance.read),
+    "appearance": Channel(appearance.SIZE, lambda: appearance.read, lambda: ""),
+    "picture": Channel(picture.SIZE, picture.Reader, picture.version),
 }
 
 
@@ -33,5 +35,6 @@ class Evidence(NamedTuple):
 
     def at(self, rows: IntArray | BoolArray | slice | list[int]) -> Self:
         track = self.track
-        chosen = Track(track.reference, track.frames[rows], track.fitted[rows], track.part_confidence[rows])
+        columns = track.frames, track.fitted, track.part_confidence, track.sizes
+        chosen = Track(track.reference, *(values[rows] for values in columns))
         return type(self)(chosen, {name: values[rows] for name, values in self.channels.items()})

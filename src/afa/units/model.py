@@ -1,101 +1,120 @@
-"""A trained unit model: a small network for each region, which grades the right side of a face.
+"""The unit model: it takes a face's evidence and its baseline, and gives grades.
 
-The left side is the right side of the mirror image, so the model has no bias to either.
+One picture shows real skin, teeth and held expressions, but takes a build for an action. Movement from rest
+shows faint actions, sides and onsets, but needs rest. The two are weighed as logits.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
-from afa.arrays import BoolArray, FloatArray, IntArray
+from afa.arrays import BoolArray, FloatArray
 from afa.tracking.topology import PARTS
 from afa.units.baseline import Baseline
 from afa.units.evidence import Evidence
-from afa.units.movement import PART_OF_FEATURE, describe, mirrored
-from afa.units.scale import MAXIMUM, PLAIN_STRETCH, SIDED, UNITS, column
+from afa.units.heads import PART_OF_UNIT, Heads, Seen, alike, evened_sides
+from afa.units.movement import describe
+from afa.units.movement_model import REGIONS, Network
+from afa.units.scale import MAXIMUM, SIDED, TRACE, UNITS, column, mean_of_sides
 
+# Set on the training portraits. A logit above the first is a unit, and above the second a hidden part.
+_PRESENT, _HIDDEN = -0.3, -2.2
+# Set on the real clips and the rendered yardstick.
+_KNOWN_REST = 1.2  # logits that a unit gains once a build can be told from it
+_HELD = 1 + np.array(
+    [{5: np.inf, 25: 4, 26: 4}.get(unit, 0) for unit in UNITS]
+)  # a resting logit beyond any build
+_HALF_TRUST = 0.02  # by which a part's likeness falls short of 1, where movement and picture count the same
+_LEAST_MOVEMENT, _NOISES = (
+    0.8,
+    1.3,
+)  # a grade of movement that shows a unit, and how many of its noise are added
+_PER_GRADE = 5  # logits for each grade of movement, where it is trusted; 1 where it is not
 
-class Region(NamedTuple):
-    units: tuple[int, ...]
-    needs: str  # the part without which they are not measured
-    sees: tuple[str, ...]
-
-    @property
-    def inputs(self) -> IntArray:
-        return np.flatnonzero(np.isin(PART_OF_FEATURE, [PARTS.index(part) for part in self.sees]))
-
-    def is_measured(self, features: FloatArray) -> BoolArray:
-        return np.isfinite(features[:, np.equal(PART_OF_FEATURE, PARTS.index(self.needs))]).sum(axis=1) > 0
-
-
-# Neither region sees the other, so a unit is not inferred from the company that it kept in training.
-REGIONS = {
-    "upper": Region((1, 2, 4, 5, 6, 7, 43), "right_eye", ("right_eye", "left_eye", "nose")),
-    "lower": Region((9, 10, 12, 14, 15, 17, 20, 23, 24, 25, 26, 27), "mouth", ("nose", "mouth")),
-}
-EVEN = 1.0  # grades; sides that differ by less are left as they are
-_SIDED = list(map(column, SIDED))
-_BILATERAL = [column(unit) for unit in UNITS if unit not in SIDED]
-
-
-class Network(NamedTuple):
-    """One hidden layer of rectifiers, beside a linear path that carries on beyond the training data."""
-
-    hidden: FloatArray  # (inputs, width)
-    hidden_bias: FloatArray
-    output: FloatArray  # (width, units)
-    direct: FloatArray  # (inputs, units)
-    bias: FloatArray
-
-    def activations(self, inputs: FloatArray) -> FloatArray:
-        return np.maximum(inputs @ self.hidden + self.hidden_bias, 0)
-
-    def outputs(self, inputs: FloatArray, activations: FloatArray) -> FloatArray:
-        return activations @ self.output + inputs @ self.direct + self.bias
+_RAMP = 4  # logits, from a trace to a unit's full grade, and from a trace to 0
+_LOST = 2  # logits for a part being hidden, if the tracker has lost it
+ONE_SIDED_DEGREES = 45  # of yaw, beyond which the far side of the face is not graded
+_TRACKED_PART = [[PARTS.index(part) for part in (eye, eye, "mouth")] for eye in ("right_eye", "left_eye")]
+_PLAIN_TO_SEE = np.isin(UNITS, (26, 27, 43))  # the picture shows these better than the nodes do
 
 
 @dataclass(frozen=True)
 class UnitModel:
     units: tuple[int, ...]  # those that it has learned
-    networks: dict[str, Network]  # by region
-    outputs: dict[str, tuple[int, ...]]  # the unit of each; so a model outlives the adding of a unit
+    networks: dict[str, Network]  # of movement, by region
+    heads: Heads | None  # without them it has only movement
 
-    def grade(self, face: Evidence, baseline: Baseline) -> FloatArray:
-        return self.grade_movement(describe(face) - baseline.description)
+    def hidden(self, face: Evidence) -> BoolArray:
+        """Shape (frames, right and left, `COVERABLE`)."""
+        return self._hidden(face, self._seen(face.channels["picture"]))
 
-    def grade_movement(self, features: FloatArray) -> FloatArray:
+    def grade(self, face: Evidence, baseline: Baseline | None) -> FloatArray:
         """Shape (frames, right and left, `UNITS`), with NaN for a hidden part or a unit that it lacks.
 
         One frame cannot tell a blink from closed eyes, so 43 and 45 are equal until they are postprocessed.
         """
-        grades = np.stack([self._right_side(view) for view in (features, mirrored(features))], axis=1)
-        # A one-sided action drags the other side along, so a plain difference is larger than it looks.
-        grades[..., _SIDED] -= np.fmax(grades[:, ::-1, _SIDED] - grades[..., _SIDED] - EVEN, 0)
-        both = grades[..., _BILATERAL]
-        grades[..., _BILATERAL] = (np.fmax(both, both[:, ::-1]) + np.fmin(both, both[:, ::-1])) / 2
+        seen = self._seen(face.channels["picture"])
+        hidden = self._hidden(face, seen)[..., PART_OF_UNIT]
+        shown = evened_sides(np.where(hidden, np.nan, seen.presence))
+        moved = np.where(hidden, np.nan, self._moved(face, baseline))
+        resting = self._resting(baseline)
+        noise = baseline.noise if baseline else 0
+        likeness = face.track.part_confidence[:, _TRACKED_PART][..., PART_OF_UNIT]
+        joined = _joined(shown, mean_of_sides(seen.grade), resting, moved, noise, likeness)
+        grades = np.where(np.isnan(shown), moved, joined)
         grades[..., column(45)] = grades[..., column(43)]
-        grades[..., [unit not in self.units for unit in UNITS]] = np.nan
-        grades[..., column(26)] *= ~(grades[..., column(27)] >= PLAIN_STRETCH)
-        return np.clip(grades, 0, MAXIMUM)
-
-    def scaled(self, gains: Mapping[int, float]) -> UnitModel:
-        """The model whose grades of some units are so many times higher."""
-        networks = {}
-        for name, network in self.networks.items():
-            own = np.array([gains.get(unit, 1) for unit in self.outputs[name]], np.float32)
-            networks[name] = network._replace(
-                output=own * network.output, direct=own * network.direct, bias=own * network.bias
-            )
-        return replace(self, networks=networks)
-
-    def _right_side(self, features: FloatArray) -> FloatArray:
-        grades = np.full((len(features), len(UNITS)), np.nan, np.float32)
-        for name, network in self.networks.items():
-            region = REGIONS[name]
-            inputs = np.nan_to_num(features[:, region.inputs])
-            outputs = network.outputs(inputs, network.activations(inputs))
-            outputs[~region.is_measured(features)] = np.nan
-            grades[:, list(map(column, self.outputs[name]))] = outputs
+        grades[..., ~np.isin(UNITS, self.units)] = np.nan
+        is_far = face.track.view[:, 0, 2, None] * [1, -1] > np.sin(np.radians(ONE_SIDED_DEGREES))
+        grades[is_far[..., None] & np.isin(UNITS, SIDED)] = np.nan
         return grades
+
+    def _seen(self, channel: FloatArray) -> Seen:
+        if self.heads:
+            return self.heads.read(channel)
+        return Seen(*(np.full((len(channel), 2, size), np.nan) for size in (len(UNITS), len(UNITS), 3)))
+
+    def _hidden(self, face: Evidence, seen: Seen) -> BoolArray:
+        lost = face.track.part_confidence[:, _TRACKED_PART] <= 0
+        return np.where(np.isnan(seen.hidden), lost, alike(seen.hidden) + _LOST * lost > _HIDDEN)
+
+    def _moved(self, face: Evidence, baseline: Baseline | None) -> FloatArray:
+        moved = np.full((len(face.track.frames), 2, len(UNITS)), np.nan, np.float32)
+        described = describe(face)
+        if not baseline:
+            return moved
+        for name, rest in baseline.regions.items():
+            # Without the picture, movement from a face that acts would be wrong by that action.
+            if name in self.networks and (self.heads or baseline.is_named or not rest.acting):
+                moved = np.fmax(moved, self.networks[name].sides(REGIONS[name], described - rest.description))
+        return moved
+
+    def _resting(self, baseline: Baseline | None) -> FloatArray:
+        """The logits (right and left, units) of the resting face itself."""
+        logits = np.full((2, len(UNITS)), np.nan, np.float32)
+        for name, rest in baseline.regions.items() if baseline else ():
+            own = list(map(column, REGIONS[name].units))
+            logits[:, own] = evened_sides(self._seen(rest.picture[None]).presence)[0][:, own]
+        return logits
+
+
+def _joined(
+    shown: FloatArray,
+    size: FloatArray,
+    resting: FloatArray,
+    moved: FloatArray,
+    noise: FloatArray | float,
+    likeness: FloatArray,
+) -> FloatArray:
+    """Grades, from the picture's logits and sizes, the logits at rest, and the grades of movement from there.
+
+    Movement decides while the template explains the picture. Furrows, teeth and grimaces spoil that, and are
+    just what the picture shows well.
+    """
+    held = np.nan_to_num((resting - _HELD) / 2).clip(0, 1)
+    logit, at_rest = shown - _PRESENT + _KNOWN_REST * np.isfinite(resting), resting - _PRESENT + _KNOWN_REST
+    logit -= (1 - held) * np.nan_to_num(at_rest).clip(0)  # the build
+    beyond = np.nan_to_num(moved - _LEAST_MOVEMENT - _NOISES * noise)
+    trust = (1 - held) * (np.isfinite(moved) & ~_PLAIN_TO_SEE) / (1 + ((1 - likeness) / _HALF_TRUST) ** 2)
+    logit = (1 - trust) * (logit + beyond.clip(max=2)) + trust * _PER_GRADE * beyond
+    size = np.clip(size + trust * np.nan_to_num(moved - size), TRACE, MAXIMUM)
+    return TRACE + np.clip(logit / _RAMP, -1, 1) * np.where(logit < 0, TRACE, size - TRACE)

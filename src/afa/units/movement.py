@@ -4,6 +4,7 @@ import numpy as np
 
 from afa.arrays import FloatArray
 from afa.tracking.topology import MIRROR_NODE, NODE_COUNT, PART_OF_NODE, nodes_at
+from afa.tracking.track import ROUGH
 from afa.units import appearance as patches
 from afa.units.evidence import Evidence
 
@@ -40,9 +41,9 @@ def assembled(nodes: FloatArray, looks: FloatArray) -> FloatArray:
 
 
 def describe(face: Evidence) -> FloatArray:
-    """Each frame by itself, shape (frames, FEATURE_COUNT); NaN where a part is hidden."""
+    """Each frame by itself, shape (frames, FEATURE_COUNT); NaN where a part was not tracked."""
     described = assembled(face.track.still_nodes, face.channels["appearance"])
-    described[face.track.part_confidence[:, PART_OF_FEATURE] <= 0] = np.nan
+    described[face.track.part_confidence[:, PART_OF_FEATURE] <= ROUGH] = np.nan
     return described
 
 

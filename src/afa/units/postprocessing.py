@@ -1,22 +1,22 @@
-"""What only time can tell: a blink from a closure, a jaw drop from a stretch, an action from flicker."""
+"""What only time can tell: a blink from a closure, and an action from flicker."""
 
 import numpy as np
 
-from afa.arrays import BoolArray, FloatArray
+from afa.arrays import BoolArray, FloatArray, IntArray
 from afa.statistics.runs import runs
 from afa.units.scale import DECIMALS, PLAIN_STRETCH, TRACE, UNITS, column
 
 LONGEST_BLINK_S = 0.5  # FACS scores a longer closure as 43
 BLINK_MARGIN_S = 0.07  # the lids move for so long before and after they count as closed
-STRETCHING_S = 0.51  # a jaw that is this near to a plain stretch is on its way there or back
-DROPS_PER_STRETCH = 3  # how much further the jaw travels at the same grade
 LONGEST_BRIDGE_S = 0.75  # over blinks in quick succession
-STEADY_S = 0.14  # the median is taken this far each way, so a briefer action is lost
+STEADY_S = 0.07  # the median is taken this far each way, so a briefer action is lost
 MOST_STEADYING = 12  # frames each way, at a high rate
-REACH_S = 1.5  # no frame is postprocessed by one that is further away
-USUAL_RATE = 30  # frames/s, for pictures without times
+LONGEST_DIP_S = 1.0  # of a unit that stays above `_RELEASE`
+LONGEST_LAPSE_S = 0.34  # to any depth
+REACH_S = 2.0  # no frame is postprocessed by one that is further away
 
-_STEADIED = ~np.isin(UNITS, (25, 26, 27, 43, 45))  # speech and blinks are quicker
+_STEADIED = ~np.isin(UNITS, (25, 26, 27, 43, 45))  # syllables and blinks are quicker, and two of them are two
+_RELEASE = 0.85 * TRACE
 _AROUND_THE_EYE = np.isin(UNITS, (1, 2, 4, 5, 6, 7))
 
 
@@ -28,20 +28,21 @@ def postprocess(grades: FloatArray, times_s: FloatArray) -> FloatArray:
     grades = grades.astype(float).round(DECIMALS)
     _tell_blinks(grades, times_s)
     _steady(grades, times_s)
-    _tell_stretches(grades, np.arange(len(grades)) / USUAL_RATE if np.isnan(times_s).any() else times_s)
+    _hold(grades, times_s)
+    _tell_stretches(grades)
     return grades.round(DECIMALS)
 
 
 def _tell_blinks(grades: FloatArray, times_s: FloatArray) -> None:
-    closed, blink = grades[..., column(43)], grades[..., column(45)]
-    brief = np.zeros(len(grades), bool)
-    for start, stop in runs(closed[:, 0] >= TRACE).tolist():
-        brief[start:stop] = times_s[stop - 1] - times_s[start] < LONGEST_BLINK_S
-    closed[brief] *= 0
-    blink[~brief] *= 0
+    brief = np.zeros(grades.shape[:2], bool)
+    for eye, closed in enumerate(grades[..., column(43)].T):
+        for start, stop in runs(closed >= TRACE).tolist():
+            brief[start:stop, eye] = times_s[stop - 1] - times_s[start] < LONGEST_BLINK_S
+    grades[brief, column(43)] *= 0
+    grades[~brief, column(45)] *= 0
     # A blink tugs at the skin around the eye and hides what the lids were doing. It neither starts nor ends
     # another action, so those go on as they were just before and after it.
-    for start, stop in runs(_near(brief, times_s, BLINK_MARGIN_S)).tolist():
+    for start, stop in runs(_near(brief.any(axis=1), times_s, BLINK_MARGIN_S)).tolist():
         if start and stop < len(grades) and times_s[stop] - times_s[start - 1] < LONGEST_BRIDGE_S:
             line = np.linspace(grades[start - 1], grades[stop], stop - start + 2)[1:-1]
             during = grades[start:stop]
@@ -64,15 +65,34 @@ def _steady(grades: FloatArray, times_s: FloatArray) -> None:
     grades[..., _STEADIED] = np.where(np.isnan(own), np.nan, median)
 
 
-def _tell_stretches(grades: FloatArray, times_s: FloatArray) -> None:
-    drop, stretch = grades[..., column(26)], grades[..., column(27)]
-    wide = stretch[:, 0] >= np.where(drop[:, 0] >= TRACE, PLAIN_STRETCH, TRACE)
-    stretched = np.zeros(len(grades), bool)
-    for start, stop in runs(np.fmax(drop, stretch)[:, 0] >= TRACE).tolist():
-        stretched[start:stop] = _near(wide[start:stop], times_s[start:stop], STRETCHING_S)
-    stretch[stretched] = np.fmax(stretch, drop / DROPS_PER_STRETCH)[stretched]
-    drop[stretched] *= 0
-    stretch[~stretched & (stretch[:, 0] >= TRACE)] = 0
+def _hold(grades: FloatArray, times_s: FloatArray) -> None:
+    """Hysteresis: a unit that dips below a trace and soon returns has not ended, and stays at a trace."""
+    frames = np.arange(len(grades))[:, None, None]
+    present, gone = grades >= TRACE, ~(grades >= _RELEASE)
+
+    def nearest(marked: BoolArray) -> tuple[IntArray, IntArray]:
+        """The marked frames before and after each; -1 and the length where there is none."""
+        after = np.minimum.accumulate(np.where(marked, frames, len(grades))[::-1])[::-1]
+        return np.maximum.accumulate(np.where(marked, frames, -1)), after
+
+    before, after = nearest(present)
+    clock = np.append(times_s, np.nan)
+    dip_s = clock[after] - clock[before]
+
+    def avoids(marked: BoolArray) -> BoolArray:
+        earlier, later = nearest(marked)
+        return (earlier < before) & (later > after)
+
+    held = (dip_s <= LONGEST_DIP_S) & avoids(gone) | (dip_s <= LONGEST_LAPSE_S) & avoids(np.isnan(grades))
+    grades[held & ~present & _STEADIED] = TRACE
+
+
+def _tell_stretches(grades: FloatArray) -> None:
+    parted, drop, stretch = (grades[..., column(unit)] for unit in (25, 26, 27))
+    is_wide = stretch >= np.where(drop >= TRACE, PLAIN_STRETCH, TRACE)
+    drop[is_wide] *= 0
+    stretch[~is_wide & (stretch >= TRACE)] = 0
+    np.maximum(parted, stretch, out=parted, where=is_wide)  # no build keeps the lips so far apart
 
 
 def _near(marked: BoolArray, times_s: FloatArray, within_s: float) -> BoolArray:

@@ -10,6 +10,7 @@ from afa.corpora.phantom.portrait import paint, to_bytes
 SPRITE_CENTRE = 80  # the pixel, in both directions, that lies behind the middle of the opening
 SPRITE_X = ((np.arange(2 * SPRITE_CENTRE + 1) - SPRITE_CENTRE) / ATLAS_PX).astype(np.float32)[None]
 SPRITE_Y = SPRITE_X.T
+IRIS_Y = -0.015  # an eye that looks ahead has its iris a little above the middle of the opening
 _IRISES = ((52, 32, 22), (84, 54, 32), (104, 92, 56), (92, 116, 134))  # dark brown to blue
 
 
@@ -20,7 +21,7 @@ def _filled(*colour: float) -> Image:
 
 
 def draw_eyeball(rng: Generator, darkness: float) -> Image:
-    radius, angle = np.hypot(SPRITE_X, SPRITE_Y + 0.015), np.arctan2(SPRITE_Y, SPRITE_X)
+    radius, angle = np.hypot(SPRITE_X, SPRITE_Y - IRIS_Y), np.arctan2(SPRITE_Y, SPRITE_X)
     size = rng.uniform(0.17, 0.195)  # an iris is about 12 mm wide, and the canthi are 32 mm apart
     eye = _filled(208, 196, 186) * np.float32(rng.uniform(0.85, 1) - 0.14 * darkness)
     paint(eye, (160, 100, 94), smoothstep(np.abs(SPRITE_X), 0.22, 0.38) + 0 * SPRITE_Y)

@@ -14,9 +14,8 @@ from numpy.random import Generator
 from afa.arrays import FloatArray
 from afa.corpora.phantom import anatomy
 from afa.corpora.phantom.anatomy import UPPER_LID, UPPER_LIP, X, Y, smoothstep
-from afa.corpora.phantom.plan import PUCKER, UNITS
+from afa.corpora.phantom.plan import UNITS
 
-MUSCLES = (*UNITS, PUCKER)
 JAW_SWING = 0.5  # how far the jaw goes back for each length that it drops
 
 _HANDLES = {
@@ -92,9 +91,13 @@ _PULLS: dict[int, dict[str, tuple[float, float, float, float]]] = {
     27: {"wing": (0, 4, 0, 0), "philtrum": (0, 3, 0, 0), "upper_lip": (0, 3, 0, 0), "cheek": (-2, 4, -2, 0),
          "upper_side": (-2, 2, 0, 0), "corner": (-6, 3, 0, 0), "lower_side": (-2, 0, 0, 0),
          "jowl": (-6, 0, -5, 0)},
-    PUCKER: {"upper_lip": (0, -1, 10, 0.5), "upper_side": (-8, -1, 8, 0.5), "corner": (-16, 1, 8, 0),
-             "lower_side": (-9, 2, 8, 0.5), "lower_lip": (0, 1, 10, 0.5), "fold": (-5, 1, 0, 0),
-             "jowl": (-6, 0, 0, 0), "wing": (-1, 1, 0, 0)},
+    18: {"upper_lip": (0, -1, 10, 0.5), "upper_side": (-8, -1, 8, 0.5), "corner": (-16, 1, 8, 0),
+         "lower_side": (-9, 2, 8, 0.5), "lower_lip": (0, 1, 10, 0.5), "fold": (-5, 1, 0, 0),
+         "jowl": (-6, 0, 0, 0), "wing": (-1, 1, 0, 0)},
+    28: {"upper_lip": (0, 19, -9, 0), "upper_side": (1, 14, -7, 0), "corner": (2, 2, -4, 0.3),
+         "lower_side": (1, -13, -7, 0), "lower_lip": (0, -22, -10, 0), "philtrum": (0, 5, 0, 0),
+         "wing": (0, 3, 0, 0), "tip": (0, 2, 0, 0), "fold": (-1, 4, 0, 0), "boss": (0, -7, 2, 0),
+         "chin": (0, 2, 0, 0)},
 }  # fmt: skip
 
 # What each unit does at the seams. Lids move by shares of the eye's opening, the rest by canthus distances.
@@ -134,13 +137,11 @@ _OTHER_SEAMS: dict[str, dict[int, float]] = {
 _NAMES = [name for name, (x, _) in _HANDLES.items() for _ in range(2 if x else 1)]
 _SIDES = np.array([side for x, _ in _HANDLES.values() for side in ((-1, 1) if x else (0,))])
 _TABLE, _OTHER_TABLE = (
-    np.array(
-        [[(_PULLS.get(u, {}) | other.get(u, {})).get(name, (0,) * 4) for name in _NAMES] for u in MUSCLES]
-    )
+    np.array([[(_PULLS.get(u, {}) | other.get(u, {})).get(name, (0,) * 4) for name in _NAMES] for u in UNITS])
     for other in ({}, _OTHER_PULLS)
 )
 _SEAM_TABLE, _OTHER_SEAM_TABLE = (
-    np.array([[(seam | other.get(name, {})).get(u, 0) for name, seam in _SEAMS.items()] for u in MUSCLES])
+    np.array([[(seam | other.get(name, {})).get(u, 0) for name, seam in _SEAMS.items()] for u in UNITS])
     for other in ({}, _OTHER_SEAMS)
 )
 _LEFT_SHARE = smoothstep(X[0], -0.5, 0.5)  # of each column
@@ -192,7 +193,7 @@ class Muscles:
         def spread(sd: float, *shape: int) -> FloatArray:
             return sd * (0.9 * person.standard_normal(shape) + 0.45 * occasion.standard_normal(shape))
 
-        units, pairs = len(MUSCLES), np.unique(_NAMES, return_inverse=True)[1]
+        units, pairs = len(UNITS), np.unique(_NAMES, return_inverse=True)[1]
         strength = spread(0.12, units, 1, 1) + spread(0.15, units, 1, 4)
         pulls = _TABLE + manner * (_OTHER_TABLE - _TABLE)
         pulls *= np.exp(strength + spread(0.13, units, len(_HANDLES), 4)[:, pairs])
@@ -203,10 +204,10 @@ class Muscles:
         self._seams = _SEAM_TABLE + manner * (_OTHER_SEAM_TABLE - _SEAM_TABLE)
         self._seams *= np.exp(spread(1, *_SEAM_TABLE.shape) * (0.22, 0.22, 0.4, 0.3, 0.13))
         # Some smiles barely part the lips and others bare both rows of teeth.
-        self._seams[MUSCLES.index(12), 2:4] *= max(occasion.uniform(-0.7, 1.9), 0)
+        self._seams[UNITS.index(12), 2:4] *= max(occasion.uniform(-0.7, 1.9), 0)
 
     def move(self, rest: FloatArray, levels: FloatArray, gaze_down: float) -> Moved:
-        """Move a resting sheet by `levels`, of shape (right and left, `MUSCLES`)."""
+        """Move a resting sheet by `levels`, of shape (right and left, `UNITS`)."""
         at_handles = levels[0, :, None] * (1 - _SIDES) / 2 + levels[1, :, None] * (1 + _SIDES) / 2
         pulls = np.einsum("uh,uhk->kh", at_handles, self._pulls).astype(np.float32)
         field = np.einsum("kh,hrc->krc", pulls, _skin_weights())
@@ -214,17 +215,17 @@ class Muscles:
 
         at_columns = levels[0, :, None] * (1 - _LEFT_SHARE) + levels[1, :, None] * _LEFT_SHARE
         upper_lid, lower_lid, upper_lip, lower_lip, jaw = np.einsum("uc,us->sc", at_columns, self._seams)
-        level = dict(zip(MUSCLES, levels.max(axis=0), strict=True))
         weights = _seam_weights()
 
         # The upper lid follows the gaze, and closing takes it the rest of the way to the lower lid.
         upper_lid = np.minimum(upper_lid + 1.5 * gaze_down, 1 - lower_lid)
-        upper_lid += min(max(level[43], level[45]), 1) * (1 - lower_lid - upper_lid)
+        closure = at_columns[[UNITS.index(43), UNITS.index(45)]].max(axis=0)
+        upper_lid += np.minimum(closure, 1) * (1 - lower_lid - upper_lid)
         opening = sheet[:, UPPER_LID + 1] - sheet[:, UPPER_LID]
         sheet += opening[:, None] * (weights[0] * upper_lid - weights[1] * lower_lid)
 
         # Only AU 25 lets the lips part, so that the picture never contradicts the code.
-        parted = min(level[25] / 0.5, 1)
+        parted = min(levels[:, UNITS.index(25)].max() / 0.5, 1)
         sheet[1] += parted * (weights[3] * lower_lip - weights[2] * upper_lip) + weights[4] * jaw
         sheet[2] -= JAW_SWING * weights[4] * jaw
         return Moved(sheet, np.clip(field[3], 0, 1.3), float(jaw.mean()))

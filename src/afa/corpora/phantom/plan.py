@@ -15,8 +15,7 @@ lazy from afa.media.frames import pictures_in  # brings OpenCV and PyAV, which p
 Script = dict[str, Any]
 Action = dict[str, float]  # a unit, its peak on each side, and its start, rise, hold and fall in frames
 
-UNITS = (1, 2, 4, 5, 6, 7, 9, 10, 12, 14, 15, 16, 17, 20, 23, 24, 25, 26, 27, 43, 45)
-PUCKER = 18  # moves the lips in speech, but is not among the recorded units
+UNITS = (1, 2, 4, 5, 6, 7, 9, 10, 12, 14, 15, 16, 17, 18, 20, 23, 24, 25, 26, 27, 28, 43, 45)
 SIDED = (1, 2, 6, 10, 12, 14, 15, 20)  # the units that may act on one side only
 TRACE = 0.2  # the level from which a unit is present
 SKIN_TONES = ("light", "medium", "dark")
@@ -35,7 +34,11 @@ _DISPLAYS = (
 )
 _MOODS = ("12", "4", "1+2", "6+12", "1+4", "4+7+10", "1+2+12", "4+9")
 # Units that pull against each other, so that a mixture has at most one of each set.
-_EXCLUSIVE = ({26, 27}, {5, 43}, {5, 6}, {12, 15}, {16, 17}, {17, 27}, *({24, u} for u in (16, 25, 26, 27)))
+_EXCLUSIVE = (
+    *({26, 27}, {5, 43}, {5, 6}, {12, 15}, {16, 17}, {17, 27}, {24, 28}),
+    *({closing, unit} for closing in (24, 28) for unit in (16, 25, 26, 27)),
+    *({18, unit} for unit in (12, 14, 20, 24, 27, 28)),
+)
 _FRAMES = {"displays": 20, "single": 20, "mixtures": 20, "speech": 90, "stream": 900}
 
 
@@ -130,7 +133,7 @@ def _performance(kind: str, index: int, frames: int, rng: Generator) -> tuple[se
             mood, 0.2 * frames, 0.2 * frames, frames, 1, rng, posed=False
         )
         units = {int(action["unit"]) for action in actions if max(action["right"], action["left"]) >= TRACE}
-        return units - {PUCKER}, actions + _blinks(frames, rng)
+        return units, actions + _blinks(frames, rng)
     if kind == "stream":
         return _stream(frames, rng)
     if kind == "displays":
@@ -160,7 +163,7 @@ def _mixture(rng: Generator) -> set[int]:
     for unit in rng.choice(UNITS[:-1], size=rng.integers(6), replace=False).tolist():
         if not any(pair <= units | {unit} for pair in _EXCLUSIVE):
             units.add(unit)
-    if units & {9, 10, 12, 20} and 24 not in units and rng.random() < 0.4:  # these often bare the teeth
+    if units & {9, 10, 12, 20} and not units & {24, 28} and rng.random() < 0.4:  # these often bare the teeth
         units.add(25)
     return _with_parted_lips(units)
 
@@ -215,7 +218,7 @@ def _speech(frames: int, rng: Generator) -> list[Action]:
     start = rng.uniform(1, 2.5)
     while start < frames - 3:
         length = rng.uniform(5, 9)
-        shape, most = ((20, 0.9 * TRACE), (PUCKER, 1), (16, 0.7))[rng.integers(3)]
+        shape, most = ((20, 0.9 * TRACE), (18, 1), (16, 0.7))[rng.integers(3)]
         for unit, level in (
             (25, rng.uniform(0.5, 1)),
             (26, rng.uniform(0.05, 0.8)),

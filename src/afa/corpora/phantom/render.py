@@ -19,7 +19,7 @@ from afa.corpora.phantom import anatomy, timeline
 from afa.corpora.phantom.anatomy import ATLAS_PX, UPPER_LID, UPPER_LIP, X, Y, smoothstep
 from afa.corpora.phantom.drawing import draw_portrait
 from afa.corpora.phantom.furrows import draw_furrows
-from afa.corpora.phantom.interior import SPRITE_CENTRE, draw_jaws
+from afa.corpora.phantom.interior import IRIS_Y, SPRITE_CENTRE, draw_jaws
 from afa.corpora.phantom.muscles import JAW_SWING, Moved, Muscles
 from afa.corpora.phantom.photograph import rig_photograph
 from afa.corpora.phantom.plan import UNITS, Script
@@ -38,6 +38,7 @@ _CAMERA = 35  # its distance: a little over a metre
 _TURNS = (smoothstep(anatomy.head_radius(X, Y), 1.9, 1.3) * smoothstep(Y, 4.8, 3.4)).astype(np.float32)
 _ON_FACE = smoothstep(anatomy.head_radius(X, Y), 1.05, 0.85).astype(np.float32)
 _OPENINGS = ((UPPER_LID, anatomy.RIGHT_EYE), (UPPER_LID, anatomy.LEFT_EYE), (UPPER_LIP, anatomy.MOUTH))
+_EYEBALL = 0.37  # its radius
 _SPRITE_AXES = np.array([(0, 0, 0), (1, 0, 0), (0, 1, 0)], np.float32)
 _SPRITE_PX = _SPRITE_AXES[:, :2] * ATLAS_PX + SPRITE_CENTRE
 # Two frames long, so that each frame can start somewhere else in it. Its SD is 32.
@@ -87,8 +88,8 @@ class Take:
         centre = np.array([WIDTH / 2, HEIGHT / 2 - 0.7 * size]) + rng.uniform(-1, 1, 2) * (35, 12)
         self._centre = centre + 0.12 * size * timeline.drift(rng, frames, 2, period)
         self._gaze = timeline.gaze(rng, frames, script.get("glancing", 1))
-        # The eyes stay partly on the camera as the head turns. An eyeball's radius is 0.37.
-        self._gaze[:, 0] -= rng.random() * 0.37 * np.sin(np.radians(self._turn[:, 1]))
+        # The eyes stay partly on the camera as the head turns.
+        self._gaze[:, 0] -= rng.random() * _EYEBALL * np.sin(np.radians(self._turn[:, 1]))
         self._exposure = rng.uniform(0.85, 1.08) * (1 + 0.05 * timeline.drift(rng, frames, 1, period)[:, 0])
         self._side_light = rng.normal(0, 0.1) + 0.06 * timeline.drift(rng, frames, 1, period)[:, 0]
         self._noise = script["noise"] * rng.uniform(0.5, 1.5) / 32
@@ -148,6 +149,18 @@ class Take:
         noise = _NOISE[self._noise_starts[index] :][: rgb.size].reshape(rgb.shape)
         return cv2.addWeighted(rgb, 1, noise, self._noise, -128 * self._noise, dst=rgb)
 
+    def irises(self, index: int) -> FloatArray:
+        """The centres (2, 2) of a drawn person's right iris and the left."""
+        x, y = self._gaze[index]
+        return self._on_head((self._sockets[:2] + np.array([x, y + IRIS_Y, 0])).T, index)
+
+    def gaze_angles(self) -> FloatArray:
+        """The line of sight on each frame in radians, to the picture's right and down."""
+        across = self._gaze / _EYEBALL
+        ahead = np.sqrt(np.maximum(1 - (across**2).sum(axis=1), 0))
+        lines = np.einsum("fij,fj->fi", self._rotations, np.column_stack([across, ahead]))
+        return np.arctan2(lines[:, :2], lines[:, 2:])
+
     def flow(self, index: int) -> FloatArray:
         """How far the skin at each pixel of the first frame has moved by this one, shape (490, 640, 2).
 
@@ -167,7 +180,7 @@ class Take:
             sheet = self._moved(index).sheet
             places = np.array([map_coordinates(plane, anatomy.POINTS_IN_GRID, order=1) for plane in sheet])
             points[index], head_still[index] = self._on_head(places, index), self._on_head(places, 0)
-        sides = self._levels[..., : len(UNITS)]
+        sides = self._levels
         truth = {
             "points": points,
             "head_still": head_still,

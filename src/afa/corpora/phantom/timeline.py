@@ -6,22 +6,21 @@ from scipy.interpolate import PchipInterpolator
 
 from afa.arrays import FloatArray, IntArray
 from afa.corpora.phantom.anatomy import smoothstep
-from afa.corpora.phantom.muscles import MUSCLES
 from afa.corpora.phantom.plan import TRACE, UNITS, Script
 from afa.statistics.runs import runs
 
 
 def muscle_levels(script: Script) -> FloatArray:
-    """Shape (frames, right and left, `MUSCLES`)."""
+    """Shape (frames, right and left, `UNITS`)."""
     frames = np.arange(script["frames"])
-    levels = np.zeros((len(frames), 2, len(MUSCLES)), np.float32)
+    levels = np.zeros((len(frames), 2, len(UNITS)), np.float32)
     for action in script["actions"]:
         apex = action["start"] + action["rise"]
         release = apex + action["hold"]
         course = smoothstep(frames, action["start"], apex) - smoothstep(
             frames, release, release + action["fall"]
         )
-        level = levels[..., MUSCLES.index(action["unit"])]
+        level = levels[..., UNITS.index(action["unit"])]
         np.maximum(level, np.outer(course, (action["right"], action["left"])), out=level)
     return levels
 
