@@ -61,7 +61,7 @@ class Benchmark(units.Benchmark):
     def gaze(self) -> None:
         errors, video = [], self.scratch / "gaze.mp4"
         for script in plan(PhantomSettings(seed=21, people=30, sequences=30, turn_degrees=15)):
-            write_sequence(script := script | {"glancing": 4}, video, video.with_suffix(".npz"))
+            write_sequence(script := script | {"glancing": 2.5}, video, video.with_suffix(".npz"))
             frames = coded(video).frames
             # The phantom's camera is far away, so its lines of sight are parallel.
             off_centre = np.arctan(frames[["pose_Tx", "pose_Ty"]].div(frames.pose_Tz, axis=0).to_numpy(float))

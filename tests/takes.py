@@ -3,16 +3,21 @@
 import os
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 import av
 import cv2
 import numpy as np
 
+from afa.batch.choices import parse_neutral
+from afa.batch.grading import Grading
 from afa.batch.running import Outcome
-from afa.coding.measuring import measure_person
+from afa.coding.measuring import measure_person, measure_recording
+from afa.coding.neutral import measure_neutral, resting_picture
 from afa.corpora.phantom.plan import PhantomSettings, plan
 from afa.corpora.phantom.render import Take
 from afa.face.points import NAMES
+from afa.formats.settings import Settings
 from afa.tracking.starting import start_on
 from afa.tracking.tracker import Tracker
 
@@ -55,6 +60,18 @@ def take(index, turn_degrees=5):
 
 def track_of(frames, marks=None, corrections=None):
     return measure_person(frames, marks, corrections).whole.track
+
+
+def code_files(files, neutral=None, marks=None, model=None):
+    """Both passes, without a folder or data frames."""
+
+    def measured(measurements, given, face):
+        return measure_neutral(resting_picture(Path(given.given)), measurements, files, face)
+
+    settings = Settings(neutral=neutral and parse_neutral(neutral))
+    return Grading.of(
+        measure_recording(files, marks), settings, model, marks and marks.resting_frame, measured
+    ).coder
 
 
 def sightings_of(frames):

@@ -11,6 +11,11 @@ def narrowed(text: str) -> str:
     return text.translate(_NARROW)
 
 
+def signed(text: str) -> str:
+    """A number whose minus may be a word processor's."""
+    return narrowed(text).replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
+
+
 def as_on_disk(name: str) -> str:
     """Windows and macOS take names that differ in case, or in how an accent is encoded, for one file."""
     return unicodedata.normalize("NFC", name).casefold()

@@ -12,12 +12,11 @@ import afa
 from afa.batch.recordings import Recording, find_recordings
 from afa.batch.running import run_batch
 from afa.coding import measuring
-from afa.coding.coder import code_files
 from afa.coding.resting import parse_moment
 from afa.errors import InputError
 from afa.face.points import NAMES
 from afa.formats.marks import Marks, write_marks
-from takes import die_on_b, take, write_video
+from takes import code_files, die_on_b, take, write_video
 
 
 def test_every_frame_has_a_row_and_those_without_a_face_are_empty(table):
@@ -101,7 +100,7 @@ def test_bad_files_do_not_stop_a_batch_or_pass_as_complete(run, smile, table, tm
     assert "breaks off" in result.stderr
     assert {path.name for path in out.iterdir()} == {
         *("cut.csv", "cut.events.csv", "cut.incomplete.txt", "whole.csv", "whole.events.csv"),
-        *("summary.csv", "tracks", "records"),
+        *("summary.csv", "methods.md", "tracks", "records"),
     }
     assert pd.read_csv(out / "summary.csv").complete.tolist() == [0, 1]
     (videos / "empty.mp4").unlink()

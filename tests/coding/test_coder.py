@@ -9,7 +9,7 @@ import PIL.Image
 import pytest
 
 from afa.coding import measuring, people
-from afa.coding.coder import Coder, code_files
+from afa.coding.coder import Coder
 from afa.coding.live import LiveCoder
 from afa.coding.resting import Moment, parse_moment
 from afa.corpora.phantom.plan import PhantomSettings, action_of, plan
@@ -19,7 +19,7 @@ from afa.formats.frame_table import COLUMNS
 from afa.formats.marks import Marks
 from afa.formats.tracks import load_measurements, save_measurements
 from afa.media.seeking import chosen_frames
-from takes import with_hand, write_video
+from takes import code_files, with_hand, write_video
 
 SMILE = ((12, 0.8, 0.8), (25, 0.8, 0.8))
 LOPSIDED = ((12, 0, 0.8), (2, 0, 0.8))  # each is a unit and its level on the right and on the left

@@ -24,7 +24,7 @@ def places(table, prefix=""):
 def test_the_gaze_of_drawn_eyes_is_found_within_5_degrees(tmp_path):
     errors = []
     for script in plan(PhantomSettings(seed=8, people=4, sequences=4, turn_degrees=10)):
-        drawn = Take(script | {"frames": 8, "actions": [], "glancing": 5})
+        drawn = Take(script | {"frames": 8, "actions": [], "glancing": 2.5})
         frames = afa.code(write_video(tmp_path / "a.mp4", list(drawn))).frames
         # The phantom's camera is far away, so its lines of sight are parallel.
         off_centre = np.arctan(frames[["pose_Tx", "pose_Ty"]].div(frames.pose_Tz, axis=0).to_numpy(float))

@@ -41,9 +41,11 @@ def test_marks_lose_nothing(released):
 def test_tracks_and_model_give_the_table_that_they_gave(released):
     tracks = load_measurements(released / "coded/tracks/take.npz")
     then = pd.read_csv(released / "coded/take.csv")
-    (block,) = Coder.of(tracks, neutral=Moment(1), model=released / "model").blocks()
+    (block,) = Coder.of(tracks, neutrals=[(None, Moment(1))], model=released / "model").blocks()
     now = pd.DataFrame(block, columns=list(COLUMNS))[then.columns]
-    assert now.to_numpy() == pytest.approx(then.to_numpy(), abs=0.011, nan_ok=True)
+    slack = np.where(then.columns.str.endswith("_r"), 0.06, 0.011)  # grades are now smoothed less
+    assert now.isna().equals(then.isna())
+    assert not ((now - then).abs() > slack).any(axis=None)
 
 
 def test_the_shipped_model_grades_the_tracks(released):

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from afa.coding.coder import code_files
 from afa.coding.measuring import measure_person
 from afa.corpora.phantom.curriculum import curriculum
 from afa.corpora.phantom.plan import PhantomSettings, plan
@@ -20,7 +19,7 @@ from afa.units import picture
 from afa.units.movement import FEATURE_COUNT, mirrored
 from afa.units.movement_model import REGIONS
 from afa.units.scale import UNITS, column
-from takes import shown, write_video
+from takes import code_files, shown, write_video
 
 CODES = {"12+25": {12, 25}, "1+2": {1, 2}, "4": {4}}
 

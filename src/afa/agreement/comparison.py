@@ -1,6 +1,5 @@
 """Agreement between two codings of the same recordings. docs/agree.md defines each figure."""
 
-import os
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from afa.agreement.pairing import Side, find_codings, pair
+from afa.agreement.pairing import Codings, Side, find_codings, pair
 from afa.agreement.timeline import Codes, Sampler, Timeline, Timing, common_frames, parse_span
 from afa.arrays import FloatArray
 from afa.errors import InputError
@@ -20,7 +19,7 @@ from afa.formats.frame_codes import FrameCodes
 from afa.formats.openface import MERGED
 from afa.formats.span_codes import parse_map
 from afa.formats.tables import write_table
-from afa.statistics.reliability import Tally, tally
+from afa.statistics.reliability import Tally, pooled, tally
 from afa.statistics.unit_figures import FIGURES, LIMITS, figures
 
 _COUNTS = ("frames", "left_out", "uncoded_a", "uncoded_b")
@@ -58,14 +57,15 @@ def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
 
 class _Compared(NamedTuple):
     recording: str
+    participant: str  # empty if it is unknown
     unit: Action
     tally: Tally
     left_out: Counter[str]
 
 
 def agree(
-    a: str | os.PathLike[str],
-    b: str | os.PathLike[str],
+    a: Codings,
+    b: Codings,
     *,
     tiers: Mapping[str, str | int] | None = None,
     offset_s: float = 0,
@@ -76,18 +76,12 @@ def agree(
     face_a: int | None = None,
     face_b: int | None = None,
 ) -> Agreement:
-    """Compare two files or folders: our CSV, OpenFace's, ELAN, DISFA's labels or tables of intervals.
-
-    `tiers` maps tiers or labels to units, as in {"smile": 12}. `offset_s` is added to B's times. `fps`
-    times frames that have no times. `span` is the coded part: "all", "annotated" or as in "10-1:30".
-    `units` are those that the coders looked for. A pair that fails is listed in `faults`; if all do,
-    InputError is raised.
-    """
+    """`afa.agree` describes the parameters."""
     if not (np.isfinite(offset_s) and 0 <= tolerance_s < np.inf and (fps is None or 0 < fps < np.inf)):
         raise InputError("the offset must be a number, the tolerance 0 or more, and the frame rate above 0")
     timing = Timing(offset_s, fps, None if span is None else parse_span(span))
     meanings = parse_map(tiers or {})
-    sides = find_codings(Path(a), meanings, face_a), find_codings(Path(b), meanings, face_b)
+    sides = find_codings(a, meanings, face_a), find_codings(b, meanings, face_b)
     keys = pair(*sides)
     only_a, only_b = (
         [found[0].recording for key, found in side.sources.items() if key not in paired]
@@ -115,7 +109,9 @@ def agree(
             notes.append(
                 "as in OpenFace, 45 is taken for any closure of the eyes, and 26 for any lowered jaw"
             )
-        compared += _compare(first.recording, timeline, known, tolerance_s)
+        compared += _compare(
+            first.recording, first.participant or second.participant, timeline, known, tolerance_s
+        )
         notes += timeline.notes
         pairs.append({"recording": first.recording, "a": str(first.path), "b": str(second.path)})
     if not pairs:
@@ -124,12 +120,12 @@ def agree(
     by_unit: dict[Action, list[_Compared]] = {}
     for own in compared:
         by_unit.setdefault(own.unit, []).append(own)
-    pooled = [_row(by_unit[unit]) for unit in sorted(by_unit)]
+    together = [_row(by_unit[unit]) for unit in sorted(by_unit)]
     each = [_row([own]) | {"recording": own.recording} for own in compared]
     settings = {"a": str(a), "b": str(b), "tiers": dict(tiers or {}), "offset_s": offset_s, "fps": fps}
     settings |= {"tolerance_s": tolerance_s, "span": span, "units": sorted(units) if units else None}
     return Agreement(
-        _table(pooled, "unit", "side", "recordings", *_COUNTS, *FIGURES, *LIMITS),
+        _table(together, "unit", "side", "recordings", *_COUNTS, *FIGURES, *LIMITS, "participants"),
         _table(each, "recording", "unit", "side", *_COUNTS, *FIGURES),
         pairs,
         only_a,
@@ -165,7 +161,7 @@ def _merged(sampler: Sampler, known: _Known) -> Sampler:
 
 
 def _compare(
-    recording: str, timeline: Timeline, known: tuple[_Known, _Known], tolerance_s: float
+    recording: str, participant: str, timeline: Timeline, known: tuple[_Known, _Known], tolerance_s: float
 ) -> Iterator[_Compared]:
     uncoded = np.full((len(timeline.times_s), 2), np.nan)
     for unit in sorted(known[0] | known[1]):
@@ -178,12 +174,16 @@ def _compare(
         gaps_a, gaps_b = np.isnan(a[:, 0]), np.isnan(b[:, 0])
         counts = {"left_out": gaps_a | gaps_b, "uncoded_a": gaps_a, "uncoded_b": gaps_b}
         left_out = Counter({name: np.count_nonzero(gaps) for name, gaps in counts.items()})
-        yield _Compared(recording, unit, tally(timeline.times_s, a, b, tolerance_s), left_out)
+        yield _Compared(recording, participant, unit, tally(timeline.times_s, a, b, tolerance_s), left_out)
 
 
 def _row(compared: list[_Compared]) -> dict[str, Any]:
     unit, left_out = compared[0].unit, sum((own.left_out for own in compared), Counter[str]())
-    row = {name: left_out[name] for name in _COUNTS} | figures([own.tally for own in compared])
+    people: dict[str | int, list[Tally]] = {}
+    for at, own in enumerate(compared):
+        people.setdefault(own.participant or at, []).append(own.tally)
+    row = {name: left_out[name] for name in _COUNTS} | figures(list(map(pooled, people.values())))
+    row["participants"] = sum(any(own.table.any() for own in tallies) for tallies in people.values())
     lacking = [name for name in "AB" if left_out[f"uncoded_{name.lower()}"] == left_out["left_out"] > 0]
     if not row["frames"] and lacking:
         row["undefined"] = f"not coded by {' or '.join(lacking)}"

@@ -1,29 +1,34 @@
 """Finding the codings in a file or folder, and pairing two sets of them by recording."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
+import pandas as pd
 from natsort import natsorted
 
 from afa.errors import InputError
 from afa.facs.notation import Action
+from afa.formats.design import PARTICIPANT
 from afa.formats.disfa import LABEL_FILE, read_disfa
 from afa.formats.elan import read_elan
-from afa.formats.frame_codes import FrameCodes, is_frame_table, read_frame_codes
-from afa.formats.intervals import Interval, read_intervals
-from afa.formats.record import OPENFACE, RECORDS, record_file
+from afa.formats.frame_codes import FrameCodes, frame_codes, is_frame_table, read_frame_codes
+from afa.formats.intervals import Columns, Interval, read_intervals
+from afa.formats.record import OPENFACE, RECORDS, Face, read_record, record_file
 from afa.formats.span_codes import SpanCodes, TierMap, span_codes
-from afa.formats.tables import NoHeaderError
+from afa.formats.tables import HeldTable, NoHeaderError, Table, column_name
 from afa.media.frames import is_hidden
 from afa.media.video import VIDEO_SUFFIXES
 from afa.typed import as_on_disk
 
 _SUFFIXES = {".eaf", ".csv", ".tsv", ".txt", ".xlsx", ".xlsm"}
-_NOT_CODINGS = re.compile(r".*\.(events\.csv|incomplete\.txt)|summary\.csv|.*_of_details\.txt", re.IGNORECASE)
+_NOT_CODINGS = re.compile(
+    r".*\.(events\.csv|incomplete\.txt)|(summary|all_photographs)\.csv|.*_of_details\.txt", re.IGNORECASE
+)
 
 
 class Source(NamedTuple):
@@ -31,6 +36,22 @@ class Source(NamedTuple):
     path: Path
     read: Callable[[], FrameCodes | SpanCodes]  # tables of frames are large, so each is read in its turn
     by_frame: bool
+    participant: str = ""
+
+
+@dataclass(frozen=True)
+class HeldCoding:
+    """A per-frame table that is in memory: of several recordings if it has the column `recording`."""
+
+    name: str
+    table: pd.DataFrame
+    faces: Mapping[str, Mapping[int, Face]] = frozendict()  # by recording
+
+    def __str__(self) -> str:
+        return self.name
+
+
+type Codings = Table | HeldCoding
 
 
 @dataclass
@@ -71,8 +92,19 @@ class Side:
         return chosen[0]
 
 
-def find_codings(path: Path, meanings: TierMap, face: int | None) -> Side:
+def find_codings(given: Codings, meanings: TierMap, face: int | None) -> Side:
+    path = Path(str(given))
     side, labels = Side(path, meanings, face), dict[tuple[Path, str], list[Path]]()
+    if isinstance(given, HeldTable):
+        _add_spans(side, path, _by_recording(read_intervals(given)), [])
+        return side
+    if isinstance(given, HeldCoding):
+        for name, table in (
+            given.table.groupby("recording") if "recording" in given.table else [(given.name, given.table)]
+        ):
+            read = partial(frame_codes, Path(str(name)), table, face)
+            side.add(Source(str(name), path, read, True, _participant_of(given.faces.get(name, {}), face)))
+        return side
     for file in _files(path) if path.is_dir() else [path]:
         if name := LABEL_FILE.fullmatch(file.name):
             labels.setdefault((file.parent, name["subject"]), []).append(file)
@@ -107,25 +139,50 @@ def _files(folder: Path) -> Iterator[Path]:
 
 def _add_file(side: Side, path: Path) -> None:
     if is_frame_table(path):
-        side.add(Source(path.stem, path, partial(read_frame_codes, path, side.face), by_frame=True))
-        return
-    tiers: list[str] = []
-    by_recording: dict[str, list[Interval]] = {}
-    if path.suffix.lower() == ".eaf":
-        tiers, by_recording[""], untimed = read_elan(path)
+        faces: Mapping[int, Face] = {}
+        with suppress(InputError, OSError):  # only `afa code` writes one
+            faces = read_record(record_file(path.parent, path.stem)).faces
+        read = partial(read_frame_codes, path, side.face)
+        side.add(Source(path.stem, path, read, True, _participant_of(faces, side.face)))
+    elif path.suffix.lower() == ".eaf":
+        tiers, intervals, untimed = read_elan(path)
         side.notes += [f"{path}: annotations left out for want of a time: {untimed}"] * bool(untimed)
+        _add_spans(side, path, {"": intervals}, tiers)
     else:
-        for interval in read_intervals(path):
-            file = PureWindowsPath(interval.recording)
-            name = file.stem if file.suffix.lower() in VIDEO_SUFFIXES else file.name
-            by_recording.setdefault(name, []).append(interval)
+        _add_spans(side, path, _by_recording(read_intervals(path)), [])
+
+
+def _participant_of(faces: Mapping[int, Face], face: int | None) -> str:
+    return _participant_in(own.columns for id_, own in faces.items() if face in (None, id_))
+
+
+def _participant_in(rows: Iterable[Columns]) -> str:
+    """Empty unless they name just one."""
+    named = {cell for row in rows for name, cell in row.items() if cell and column_name(name) == PARTICIPANT}
+    return named.pop() if len(named) == 1 else ""
+
+
+def _by_recording(intervals: Iterable[Interval]) -> dict[str, list[Interval]]:
+    found: dict[str, list[Interval]] = {}
+    for interval in intervals:
+        file = PureWindowsPath(interval.recording)
+        found.setdefault(file.stem if file.suffix.lower() in VIDEO_SUFFIXES else file.name, []).append(
+            interval
+        )
+    return found
+
+
+def _add_spans(side: Side, path: Path, by_recording: dict[str, list[Interval]], tiers: list[str]) -> None:
     shared = by_recording.pop("", [])
     for name, own in (by_recording or {path.stem: []}).items():
         codes = span_codes(path, own + shared, tiers, side.meanings, side.face)
         side.span_units |= codes.units
         for action, _, _ in codes.spans:
             side.graded[action.unit] = side.graded.get(action.unit) or bool(action.intensity)
-        side.add(Source(name, path, partial(lambda codes: codes, codes), by_frame=False))
+        participant = _participant_in(
+            span.columns for span in own + shared if side.face is None or span.applies_to(side.face)
+        )
+        side.add(Source(name, path, partial(lambda codes: codes, codes), False, participant))
 
 
 def pair(a: Side, b: Side) -> list[tuple[str, str]]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from afa.analysis.clinical import CLINICAL_COLUMNS, Clinical
 from afa.arrays import BoolArray, FloatArray, IntArray
 from afa.coding.curves import Course, Curves, channel
 from afa.coding.events import Event, cell
@@ -23,6 +24,7 @@ SUMMARY_COLUMNS = (
     *(f"AU{unit:02}_{figure}" for unit in UNITS for figure in _OF_UNIT),
     *(f"AU{unit:02}_asymmetry" for unit in SIDED),
     *("model", "motionless"),
+    *CLINICAL_COLUMNS,
 )
 # Counted like further units: 12 with 6, a blink that is no wink, and each eye's blink.
 _DUCHENNE, _BLINK, _RIGHT_BLINK, _LEFT_BLINK = range(len(UNITS), len(UNITS) + 4)
@@ -61,9 +63,12 @@ def _rows(course: Course, events: Sequence[Event], intervals: Sequence[Interval]
     faces: list[tuple[int | None, Curves]] = [*course.faces.items()]
     for face, curves in faces or [(None, Curves.of_nobody())]:
         onsets = _onsets(curves, [event for event in events if event.face_id == face])
+        clinical = Clinical(curves, course)
         for label, chosen in _parts(course, face, by_label):
             row: Row = {"face_id": face, "interval": label, "neutral_frame": curves.neutral_frame}
             counts = np.bincount(onsets[chosen[onsets[:, 0]], 1], minlength=_LEFT_BLINK + 1)
+            rows = np.flatnonzero(chosen[curves.places])
+            row |= clinical.figures(rows, weights[curves.places[rows]])
             yield row | _figures(curves, chosen, counts, weights, course.is_timed)
 
 
@@ -73,7 +78,7 @@ def _parts(
     """Each label with its frames."""
     yield None, np.ones(course.frames, bool)
     for label, intervals in by_label.items() if course.is_timed else ():
-        spans = [span[:2] for span in intervals if not span.face or int(span.face) == face]
+        spans = [span[:2] for span in intervals if span.applies_to(face)]
         chosen = np.zeros(course.frames, bool)
         for start, stop in np.searchsorted(course.times_s[:-1], np.round(spans, 4)).reshape(-1, 2):
             chosen[start:stop] = True

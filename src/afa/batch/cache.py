@@ -36,6 +36,7 @@ class OutputCache:
     out: Path
     record: Record
     recipes: Mapping[str, str]  # of every output that the recording could have, by its path in `out`
+    irreplaceable: Collection[str] = ()  # those that need the recording, if that is gone
 
     def is_untouched(self, wanted: Collection[str]) -> bool:
         """Whether all is current and nothing wanted is missing, judged without reading a file."""
@@ -50,7 +51,7 @@ class OutputCache:
     def begin(self, wanted: Collection[str]) -> list[str]:
         """Clear away what is out of date, enter what is wanted, and return what the user should be told."""
         check_free(self.out / name for name in wanted if name not in self.record.outputs)
-        notes, stale, kept = [], [], dict[str, Output | None]()
+        notes, stale, kept = list[str](), list[str](), dict[str, Output | None]()
         for name, entry in self.record.outputs.items():
             path = self.out / name
             if name not in self.recipes or not path.is_file():  # a record cannot name any other file
@@ -60,8 +61,9 @@ class OutputCache:
                 continue
             stamp, is_current = stamp_of(path), entry.recipe == self.recipes[name]
             if stamp == entry.stamp or sha256_of(path) == entry.sha256:
-                if is_current:
+                if is_current or name in self.irreplaceable:
                     kept[name] = Output(entry.recipe, stamp, entry.sha256)
+                    notes += [f"{path} shows an earlier coding, as its recording is gone"] * (not is_current)
                 else:
                     stale.append(name)
             elif path.suffix == _WORKED_ON:
@@ -70,7 +72,7 @@ class OutputCache:
                     notes.append(
                         f"{path} has been edited, so it is left as it is; move it to get the new coding"
                     )
-            elif name in wanted or not is_current:
+            elif name not in self.irreplaceable and (name in wanted or not is_current):
                 notes.append(set_aside(path, self.out))
             else:
                 kept[name] = entry

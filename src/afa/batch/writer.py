@@ -1,30 +1,35 @@
 """Coding one recording into its files, or into those of them that are not current."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, partial
+from hashlib import sha256
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from afa.analysis.summary import SUMMARY_COLUMNS, summary_rows
+from afa.analysis.tables import tabulate
 from afa.atomic import write_text
 from afa.batch.cache import OutputCache
-from afa.batch.folder import own_summary
-from afa.batch.recordings import OVERLAY_SUFFIX, Recording, marks_of
+from afa.batch.grading import Grading
+from afa.batch.identity import size_of
+from afa.batch.kept import kept, kept_neutral
+from afa.batch.names import output_names
+from afa.batch.recordings import Recording
 from afa.batch.running import Outcome
-from afa.coding.coder import Coder, code_files
 from afa.coding.curves import Gatherer
-from afa.coding.events import Event, find_events, write_events_for_elan
+from afa.coding.events import write_events_for_elan
 from afa.coding.measuring import measure_recording
 from afa.coding.openface import openface_blocks
-from afa.coding.resting import Moment
 from afa.errors import InputError
 from afa.fingerprint import code_digest, digest, sha256_of, stamp_of
 from afa.formats import openface
+from afa.formats.baselines import save_baselines
 from afa.formats.frame_table import write_frame_table
-from afa.formats.record import OPENFACE, TRACKS, Record, read_record, record_file
+from afa.formats.record import Record, read_record, record_file
+from afa.formats.settings import Settings
+from afa.formats.stored import made_by
 from afa.formats.tables import write_table
 from afa.formats.tracks import open_measurements, save_measurements
 from afa.formats.unit_model import SHIPPED, weights_file
@@ -32,8 +37,9 @@ from afa.media.frames import Frame, read_frames
 from afa.media.pictures import is_picture
 from afa.workers import Progress, one_thread
 lazy from afa.formats.marks import (
+    read_marks,  # pydantic is slow to import
     read_marks_of,
-    saved_marks,  # pydantic is slow to import
+    saved_marks,
 )
 lazy from afa.media.seeking import chosen_frames
 lazy from afa.report.overlay import draw_overlay, write_overlay
@@ -42,42 +48,14 @@ lazy from afa.report.recording import write_page
 # An output is made again when the code of its stage changes, or of an earlier one.
 _STAGES = {
     "tracking": ("afa.coding.measuring",),
-    "grading": ("afa.coding.openface", "afa.coding.events", "afa.analysis.summary", "afa.formats.tables"),
+    "grading": ("afa.batch.grading", "afa.batch.kept", "afa.coding.openface", "afa.analysis.tables"),
     "pages": ("afa.report.recording", "afa.report.overlay", "afa.media.seeking"),
 }
 
 
-class _Names(NamedTuple):
-    """Of a recording's outputs, as paths in the folder."""
-
-    tracks: str
-    warning: str
-    table: str
-    events: str
-    summary: str
-    elan: str
-    page: str
-    overlay: str
-    openface: str
-
-
-def _names(recording: Recording) -> _Names:
-    name, is_still = recording.name, len(recording.files) == 1 and is_picture(recording.files[0])
-    return _Names(
-        f"{TRACKS}/{name}.npz",
-        f"{name}.incomplete.txt",
-        f"{name}.csv",
-        f"{name}.events.csv",
-        own_summary(name),
-        f"{name}.eaf",
-        f"{name}.html",
-        f"{name}{OVERLAY_SUFFIX}{'.png' if is_still else '.mp4'}",
-        f"{OPENFACE}/{name}.csv",
-    )
-
-
-def _described(path: Path) -> dict[str, str]:
-    return {"given": str(path.resolve()), "sha256": sha256_of(path)}
+@cache
+def _shipped_sha256() -> str:
+    return sha256_of(weights_file(SHIPPED))
 
 
 def _outcome(record: Record, *notes: str, skipped: bool) -> Outcome:
@@ -85,194 +63,243 @@ def _outcome(record: Record, *notes: str, skipped: bool) -> Outcome:
     return Outcome(record.fault, "\n".join([*record.notes, *notes]), record.name, skipped, is_empty)
 
 
+def baseline_digest(recording: Recording) -> str:
+    parts = [
+        [
+            name,
+            region,
+            rest.frame,
+            str(rest.source),
+            sha256(
+                rest.regions[region].description.tobytes() + rest.regions[region].picture.tobytes()
+            ).hexdigest(),
+        ]
+        for name, shared in sorted(recording.shared.items())
+        for region, rest in shared.items()
+    ]
+    return digest(parts) if parts else ""
+
+
 @dataclass(frozen=True)
 class OutputWriter:
     out: Path
-    neutral: Moment | Path | None = None
-    marks: Path | None = None
-    model: Path | None = None
-    face: int | None = None
-    overlay: bool = False
-    elan: bool = False
-    report: bool = False
-    openface: bool = False
 
-    def if_done(self, recording: Recording, record: Record) -> Outcome | None:
+    def if_done(self, recording: Recording, *, only_rests: bool = False) -> Outcome | None:
         """The earlier outcome, if the dates of the files show that nothing has changed since."""
+        record, wanted = recording.record, self._wanted(recording, only_rests)
         with suppress(OSError):
             if (
-                record.state == "finished"
-                and record.stamp == stamp_of(*recording.files)
-                and record.source == str(recording.source)
-                and record.settings == self._settings(recording)
-                and self._cache(recording, record).is_untouched(self._wanted(recording))
+                record
+                and record.state == "finished"
+                and (
+                    recording.is_archived
+                    or (record.stamp, record.source) == (stamp_of(*recording.files), str(recording.source))
+                )
+                and (record.settings, record.keeps_name) == (recording.settings, recording.keeps_name)
+                and record.made_from == self._made_from(recording, record, only_rests)
+                and self._cache(recording, record).is_untouched(wanted)
             ):
                 return _outcome(record, skipped=True)
         return None
 
-    def __call__(self, recording: Recording, progress: Progress) -> Outcome:
-        record = self._record(recording)
+    def rests(self, recording: Recording, progress: Progress) -> Outcome:
+        """Only so far as to know the rest of its participants."""
+        return self(recording, progress, only_rests=True)
+
+    def __call__(self, recording: Recording, progress: Progress, *, only_rests: bool = False) -> Outcome:
+        record, notes = self._record(recording, only_rests)
         cache = self._cache(recording, record)
-        notes, due = cache.begin(self._wanted(recording)), cache.due
+        notes += cache.begin(self._wanted(recording, only_rests))
+        due = cache.due
         try:
             if due or record.state != "finished":
-                with one_thread(), self._coder(recording, cache, progress) as coder:
-                    self._write(recording, cache, coder, progress)
-            record.state = "finished"
+                with one_thread(), self._grading(recording, cache, progress) as grading:
+                    self._write(recording, cache, grading, progress, only_rests)
+            if not only_rests:
+                record.state = "finished"
         except Exception as error:
             record.state, record.fault, record.notes, record.doubt = "failed", str(error), [], None
+            if isinstance(error, InputError):  # a wrong face or frame must not spoil the next run too
+                record.settings = recording.record.settings if recording.record else Settings()
             raise
         finally:
             cache.close()
-        return _outcome(record, *notes, skipped=not due)
+        return Outcome(note="\n".join(notes)) if only_rests else _outcome(record, *notes, skipped=not due)
 
-    @cached_property
-    def _shared_settings(self) -> dict[str, Any]:
-        neutral: dict[str, str] | None = None
-        if isinstance(self.neutral, Path):
-            neutral = _described(self.neutral)
-        elif self.neutral:
-            neutral = {"given": str(self.neutral), "sha256": ""}
-        model = _described(weights_file(self.model or SHIPPED))
-        code = {stage: code_digest(*modules) for stage, modules in _STAGES.items()}
-        return {"code": code, "model": model, "neutral": neutral, "face": self.face}
+    def _saved_marks(self, recording: Recording) -> Path | None:
+        is_saved = (self.out / "marks").is_dir() and (saved := saved_marks(self.out, recording.name)).exists()
+        return saved if is_saved else None
 
-    def _settings(self, recording: Recording) -> dict[str, Any]:
-        marks = self._marks(recording)
-        return self._shared_settings | {
-            "marks": marks and _described(marks),
-            "intervals": digest(recording.intervals) if recording.intervals else None,
+    def _made_from(self, recording: Recording, record: Record, only_rests: bool) -> dict[str, str]:
+        settings, saved = recording.settings, self._saved_marks(recording)
+        return {stage: code_digest(*modules) for stage, modules in _STAGES.items()} | {
+            "model": settings.model.sha256 if settings.model else _shipped_sha256(),
+            "marks": sha256_of(saved) if saved else settings.marks.sha256 if settings.marks else "",
+            "baseline": record.made_from.get("baseline", "") if only_rests else baseline_digest(recording),
         }
 
-    def _marks(self, recording: Recording) -> Path | None:
-        if (self.out / "marks").is_dir() and (saved := saved_marks(self.out, recording.name)).exists():
-            return saved
-        return marks_of(recording, self.marks)
-
-    def _record(self, recording: Recording) -> Record:
-        """The earlier record, if there is one, with today's source and settings."""
-        path, source = record_file(self.out, recording.name), recording.source
+    def _record(self, recording: Recording, only_rests: bool) -> tuple[Record, list[str]]:
+        """The earlier record, if there is one, with today's source and settings; and notes."""
+        path, names = record_file(self.out, recording.name), output_names(recording.name, recording.files)
         record = read_record(path) if path.exists() else Record(recording.name)
-        try:
-            # The stamp comes first, so that a file which is still being copied is read again next time.
-            if (stamp := stamp_of(*recording.files)) != record.stamp or str(source) != record.source:
-                if not all(map(Path.is_file, recording.files)):  # a pipe or a camera cannot be read twice
-                    raise InputError(f"{recording.files[0]}: not an ordinary file")
-                record.stamp, record.sha256 = stamp, sha256_of(*recording.files)
-        except OSError as error:
-            raise InputError(f"{error.filename}: {error.strerror}") from None
-        record.source = record.relative_source = str(source)
-        with suppress(ValueError):  # on another drive
-            record.relative_source = Path(os.path.relpath(source, self.out.resolve())).as_posix()
-        folder = source if len(recording.files) > 1 else source.parent
-        record.files = [str(folder / file.name) for file in recording.files]
-        record.settings = self._settings(recording)
-        return record
+        made_from, notes = self._made_from(recording, record, only_rests), []
+        if not recording.is_archived:
+            _describe_source(record, recording, self.out)
+        elif not (record.outputs.get(names.tracks) and (self.out / names.tracks).exists()):
+            raise InputError(f"{recording.files[0]}: it is gone, and so are its tracks")
+        else:
+            if made_from["marks"] != record.made_from["marks"]:
+                notes.append(
+                    f"{recording.files[0]}: it is gone, so it cannot be tracked again from other marks"
+                )
+            extras = (extra for extra in ("report", "overlay") if extra in recording.settings.extras)
+            if lacking := [extra for extra in extras if getattr(names, extra) not in record.outputs]:
+                notes.append(f"{recording.files[0]}: it is gone, so there is no {' and no '.join(lacking)}")
+        if "lost_intervals" in record.made_from and not recording.settings.intervals:
+            notes.append(
+                f"{recording.files[0]}: an earlier release did not keep its intervals; give them again"
+            )
+        record.settings, record.made_from, record.keeps_name = (
+            recording.settings,
+            made_from,
+            recording.keeps_name,
+        )
+        return record, notes
 
-    def _wanted(self, recording: Recording) -> list[str]:
-        names, elan = _names(recording), self.elan and not is_picture(recording.files[0])
-        chosen = {
-            names.elan: elan,
-            names.page: self.report,
-            names.overlay: self.overlay,
-            names.openface: self.openface,
-        }
-        return [names.tracks, names.table, names.events, names.summary, *filter(chosen.get, chosen)]
+    def _wanted(self, recording: Recording, only_rests: bool) -> list[str]:
+        names = output_names(recording.name, recording.files)
+        if only_rests:
+            return [names.tracks, names.rests]
+        impossible = ["elan"] * is_picture(recording.files[0]) + ["report", "overlay"] * recording.is_archived
+        extras = [getattr(names, extra) for extra in recording.settings.extras if extra not in impossible]
+        return [names.tracks, names.table, names.events, names.summary, *extras]
 
     def _cache(self, recording: Recording, record: Record) -> OutputCache:
-        names, settings = _names(recording), record.settings
-        marks, neutral, model = (
-            file and (file["sha256"] or file["given"])
-            for file in map(settings.get, ("marks", "neutral", "model"))
+        names, settings, made_from = (
+            output_names(recording.name, recording.files),
+            record.settings,
+            record.made_from,
         )
-        tracked = digest([settings["code"]["tracking"], record.sha256, marks])
-        coded = digest([tracked, settings["code"]["grading"], neutral, model, settings["face"]])
-        drawn = digest([coded, settings["code"]["pages"]])
+        tracked = digest([made_from["tracking"], record.sha256, made_from["marks"]])
+        if recording.is_archived and (entry := record.outputs.get(names.tracks)):
+            tracked = entry.recipe
+        rests = [
+            settings.neutral and settings.neutral.key,
+            [row.key[:2] for row in settings.design if row.neutral],
+        ]
+        rested = digest([tracked, made_from["grading"], rests, settings.faces, settings.fps])
+        coded = digest([rested, made_from["model"], made_from["baseline"]])
+        design, files = [row.key for row in settings.design], [Path(file).name for file in record.files]
+        tabulated = digest([coded, design, settings.intervals])
         recipes = {
-            **dict.fromkeys([names.tracks, names.warning], tracked),
-            **dict.fromkeys([names.table, names.events, names.openface], coded),
-            names.summary: digest([coded, settings["intervals"]]),
-            names.elan: digest([coded, record.source, record.relative_source]),
-            names.overlay: drawn,
-            names.page: digest([drawn, settings["intervals"], record.source]),
+            names.tracks: tracked,
+            names.rests: digest([rested, design, files[0]]),
+            names.warning: digest([tracked, record.name, files[0]]),
+            names.table: digest([coded, is_picture(recording.files[0]) and files]),
+            names.openface: coded,
+            names.events: tabulated,
+            names.summary: digest([tabulated, record.name]),
+            names.elan: digest([coded, record.relative_source]),
+            names.overlay: digest([coded, made_from["pages"]]),
+            names.report: digest([tabulated, made_from["pages"], record.name, files[0]]),
         }
-        return OutputCache(self.out, record, recipes)
+        return OutputCache(
+            self.out, record, recipes, [names.tracks, names.report, names.overlay] * recording.is_archived
+        )
 
     @contextmanager
-    def _coder(self, recording: Recording, cache: OutputCache, progress: Progress) -> Iterator[Coder]:
+    def _grading(self, recording: Recording, cache: OutputCache, progress: Progress) -> Iterator[Grading]:
         """From the stored tracks if they are current, and else from the video."""
-        tracks, files, marks_file = _names(recording).tracks, recording.files, self._marks(recording)
-        marks = read_marks_of(marks_file, files) if marks_file else None
-        code = partial(code_files, files, neutral=self.neutral, marks=marks, model=self.model, face=self.face)
+        tracks, settings = output_names(recording.name, recording.files).tracks, recording.settings
+        files = None if recording.is_archived else recording.files
+        marks = None
+        if path := self._saved_marks(recording) or (settings.marks and kept(self.out, settings.marks)):
+            marks = read_marks_of(path, files) if files else read_marks(path)
+        grade = partial(
+            Grading.of,
+            settings=settings,
+            model=kept(self.out, settings.model) if settings.model else None,
+            resting_frame=marks.resting_frame if marks else None,
+            measured=partial(kept_neutral, self.out, cache.record.sha256, files),
+        )
         if tracks not in cache.due:
-            with open_measurements(self.out / tracks, str(files[0])) as measurements:
-                yield code(measurements=measurements)
+            with open_measurements(self.out / tracks, str(recording.files[0])) as measurements:
+                yield grade(measurements)
             return
         # The tracks are stored before a face or a frame is looked for, so a wrong number costs no tracking.
-        measurements = measure_recording(files, marks, progress)
+        measurements = measure_recording(recording.files, marks, progress)
         with cache.writing(tracks) as path:
             save_measurements(path, measurements)
         cache.save()
-        yield code(measurements=measurements)
+        yield grade(measurements)
 
-    def _write(self, recording: Recording, cache: OutputCache, coder: Coder, progress: Progress) -> None:
-        names, record, due = _names(recording), cache.record, cache.due
-        record.fault, record.notes = coder.measurements.fault, list(coder.notes)
+    def _write(
+        self, recording: Recording, cache: OutputCache, grading: Grading, progress: Progress, only_rests: bool
+    ) -> None:
+        names, record, due = output_names(recording.name, recording.files), cache.record, cache.due
+
+        def output(name: str, write: Callable[[Path], None]) -> None:
+            if name in due:
+                with cache.writing(name) as path:
+                    write(path)
+
+        output(names.rests, lambda path: save_baselines(path, grading.rests()))
+        if only_rests:
+            return
+        coder, intervals = grading.sharing(recording.shared).coder, recording.settings.intervals
+        record.fault, record.faces, record.made_by = coder.measurements.fault, grading.faces, made_by()
+        record.trained_on, record.unvalidated = coder.provenance
         if record.fault and not record.outputs.get(names.warning):
             with cache.writing(names.warning) as path:  # first, so that the table is never there without it
-                write_text(
-                    path, f"{_printable(record.fault)}\n{names.table} has the frames before the break.\n"
-                )
+                fault = record.without_folders(record.fault).encode(errors="replace").decode()
+                write_text(path, f"{fault}\n{names.table} has the frames before the break.\n")
 
         gatherer = Gatherer()
         blocks = gatherer.passing(_reporting(coder.blocks(), progress))
-        if names.table in due:
-            with cache.writing(names.table) as path:
-                write_frame_table(path, blocks)
+        pictures = [file.name for file in recording.files if is_picture(file)]
+        output(names.table, lambda path: write_frame_table(path, blocks, files=pictures))
         for _ in blocks:
             pass
         course = gatherer.course()
-        events, record.doubt = find_events(course), course.doubt()
-        record.notes += course.gaps(coder.measurements.source)
-        model = record.settings["model"]["sha256"]
-        summary = summary_rows(
-            recording.name,
-            course,
-            events,
-            recording.intervals,
-            complete=not record.fault,
-            model=model,
-            motionless=coder.motionless,
+        tables = tabulate(recording.name, coder, course, grading.faces, intervals, record.made_from["model"])
+        record.doubt, record.notes = course.doubt(), [*coder.notes, *tables.notes]
+
+        def apexes(numbers: Iterable[int]) -> Iterator[Frame]:
+            return _reporting(chosen_frames(recording.files, course.frames, numbers), progress)
+
+        output(names.events, lambda path: write_table(path, tables.event_columns, tables.event_rows))
+        output(names.summary, lambda path: write_table(path, tables.summary_columns, tables.summary))
+        in_openface = _reporting(openface_blocks(coder), progress)
+        output(names.openface, lambda path: write_frame_table(path, in_openface, openface.COLUMNS))
+        output(
+            names.elan,
+            lambda path: write_events_for_elan(path, record.moved_source(self.out), course, tables.events),
         )
-
-        if names.events in due:
-            with cache.writing(names.events) as path:
-                write_table(path, Event._fields, (event._asdict() for event in events))
-        if names.summary in due:
-            with cache.writing(names.summary) as path:
-                write_table(path, SUMMARY_COLUMNS, summary)
-        if names.openface in due:
-            with cache.writing(names.openface) as path:
-                write_frame_table(path, _reporting(openface_blocks(coder), progress), openface.COLUMNS)
         if names.elan in due:
-            with cache.writing(names.elan) as path:
-                write_events_for_elan(path, recording.source, course, events)
             cache.save()  # from now on a coder's changes to it can be told
-        if names.page in due:
-
-            def apexes(numbers: Iterable[int]) -> Iterator[Frame]:
-                return _reporting(chosen_frames(recording.files, course.frames, numbers), progress)
-
-            with cache.writing(names.page) as path:
-                write_page(path, record, coder, course, events, summary, recording.intervals, apexes)
-        if names.overlay in due:
-            frames = _reporting(read_frames(recording.files), progress)
-            with cache.writing(names.overlay) as path:
-                write_overlay(path, draw_overlay(frames, coder.blocks()))
+        output(
+            names.report,
+            lambda path: write_page(path, record, coder, course, tables.events, tables.summary, apexes),
+        )
+        frames = _reporting(read_frames(recording.files), progress)
+        output(names.overlay, lambda path: write_overlay(path, draw_overlay(frames, coder.blocks())))
 
 
-def _printable(text: str) -> str:
-    return text.encode(errors="replace").decode()
+def _describe_source(record: Record, recording: Recording, out: Path) -> None:
+    source, files = recording.source, recording.files
+    try:
+        # The stamp comes first, so that a file which is still being copied is read again next time.
+        if (stamp := stamp_of(*files)) != record.stamp or str(source) != record.source or not record.size:
+            if not all(map(Path.is_file, files)):  # a pipe or a camera cannot be read twice
+                raise InputError(f"{files[0]}: not an ordinary file")
+            record.stamp, record.size, record.sha256 = stamp, size_of(files), sha256_of(*files)
+    except OSError as error:
+        raise InputError(f"{error.filename}: {error.strerror}") from None
+    record.source = record.relative_source = str(source)
+    with suppress(ValueError):  # on another drive
+        record.relative_source = Path(os.path.relpath(source, out.resolve())).as_posix()
+    folder = source if len(files) > 1 else source.parent
+    record.files = [str(folder / file.name) for file in files]
 
 
 def _reporting(items: Iterator[Any], progress: Progress) -> Iterator[Any]:

@@ -3,122 +3,129 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import chain
 from pathlib import Path
 
 lazy from rich.console import Console
 lazy from rich.progress import Progress
 
-from afa.analysis.summary import SUMMARY_COLUMNS
-from afa.batch.folder import SUMMARY, holding, own_summary, withdraw_summary, write_summary
-from afa.batch.options import check_options
-from afa.batch.recordings import Recording, find_recordings, listed, named_apart, with_intervals
-from afa.batch.running import Outcome, run_batch
-from afa.batch.writer import OutputWriter
+from afa.analysis.matching import listed
+from afa.batch.choices import Choices, Options
+from afa.batch.folder import holding, withdraw_summaries, write_summaries
+from afa.batch.names import SUMMARY, is_whole
+from afa.batch.planning import Plan, is_outputs, plan, sharers, with_shared_rests
+from afa.batch.recordings import Recording, find_recordings
+from afa.batch.running import Outcome, Work, run_batch
+from afa.batch.writer import OutputWriter, baseline_digest
+from afa.coding.neutral import resting_picture
 from afa.face.networks import are_at_hand, fetch
-from afa.formats.intervals import read_intervals
-from afa.formats.record import RECORDS, Record, read_records
-from afa.formats.unit_model import SHIPPED, load_model
-from afa.media.pictures import is_picture
+from afa.formats.record import RECORDS, read_records
+from afa.workers import one_thread
 
 _MOST_NOTES = 20
 _CAUTION = "The model was trained on {}. No certified coder has checked it."
 
 
-def code_batch(
-    writer: OutputWriter, inputs: Sequence[Path], *, as_frames: bool, intervals: Path | None, cores: int
-) -> bool:
+def code_batch(inputs: Sequence[Path], out: Path, options: Options, *, as_frames: bool, cores: int) -> bool:
     """Whether every input was coded to its end. A mistake in an option raises before any output changes."""
-    out, spans = writer.out, read_intervals(intervals) if intervals else None
-    _, provenance = load_model(writer.model or SHIPPED)
-    found, complaints = find_recordings(inputs, as_frames=as_frames)
+    choices, folders = Choices.read(options), list(filter(is_outputs, inputs))
+    found, complaints = find_recordings(inputs, as_frames=as_frames, may_be_empty=folders)
     for complaint in complaints:
-        _tell(complaint)
-    if not found:
+        tell(complaint)
+    if not (found or folders):
         return False
-    if not are_at_hand():
-        _tell("fetching the face models; this first run is slower than later ones")
+    if found and not are_at_hand():
+        tell("fetching the face models; this first run is slower than later ones")
         fetch()  # once, and not by every worker
 
-    with holding(out, _tell):
-        records = {record.name: record for record in read_records(out)}
-        batch, notes = named_apart(found, records.values(), out), list[str]()
-        if spans is not None:
-            batch, notes = with_intervals(batch, spans)
-        if writer.elan and (untimed := [own.name for own in batch if is_picture(own.files[0])]):
-            notes.append(f"pictures have no times, so there is no ELAN file for: {listed(untimed)}")
-        notes += [
-            f"{new.files[0]} is written as {new.name}.csv, since its own name is not free"
-            for old, new in zip(found, batch, strict=True)
-            if old.name != new.name and new.name not in records
-        ]
-        done = [writer.if_done(own, records[own.name]) if own.name in records else None for own in batch]
-        waiting = [recording for recording, outcome in zip(batch, done, strict=True) if not outcome]
-        if waiting:
-            check_options(batch, writer.neutral, writer.marks)
-        withdraw_summary(out, _tell)
-        with _bar(len(waiting)) as advance, closing(run_batch(writer, waiting, cores, advance)) as running:
-            outcomes = list(_told(chain(filter(None, done), running), notes, out))
-        coded = [outcome.name for outcome in outcomes if outcome.name]
-        write_summary(out, coded + _from_earlier_runs(out, batch, records), SUMMARY_COLUMNS, _tell)
+    with holding(out, tell):
+        planned = plan(out, found, folders, choices)
+        if options.neutral and options.neutral.sha256:
+            with one_thread():
+                resting_picture(Path(options.neutral.given))
+        withdraw_summaries(out, tell)
+        outcomes = list(_told(_outcomes(out, planned, cores), planned.notes, out))
+        records = [record for record in read_records(out) if is_whole(out, record)]
+        write_summaries(out, records, tell)
 
-    if len(batch) > 1 and (empty := [outcome.name for outcome in outcomes if outcome.is_empty]):
-        _tell(f"no units were measured in: {listed(empty)}")
-    good = [outcome for outcome in outcomes if not outcome.fault]
+    names, whole = {own.name for own in planned.batch}, {record.name for record in records}
+    if earlier := [own.name for own in planned.others if own.name in whole]:
+        tell(f"{SUMMARY} also has, from earlier runs: {listed(earlier)}")
+    if len(names) > 1 and (empty := [outcome.name for outcome in outcomes if outcome.is_empty]):
+        tell(f"no units were measured in: {listed(empty)}")
+    good = [outcome for outcome in outcomes if outcome.name in names and not outcome.fault]
     skipped = sum(outcome.skipped for outcome in good)
     lines = [
-        f"Coded {len(good)} of {len(batch)} recordings into {out}"
+        f"Coded {len(good)} of {len(names)} recordings into {out}"
         + f" ({skipped} up to date)" * bool(skipped)
     ]
-    if coded:
-        lines += [f"Summary: {out / SUMMARY}"] + [
-            _CAUTION.format(provenance.trained_on)
-        ] * provenance.unvalidated
+    if coded := [record for record in records if record.name in names]:
+        models = sorted({record.trained_on for record in coded if record.unvalidated})
+        lines += [f"Summary: {out / SUMMARY}", *map(_CAUTION.format, models)]
     print(*lines, sep="\n", file=sys.stderr)
-    return not complaints and len(good) == len(batch)
+    return not complaints and len(good) == len(names)
 
 
-def _tell(message: str) -> None:
+def _outcomes(out: Path, planned: Plan, cores: int) -> Iterator[Outcome]:
+    writer, batch = OutputWriter(out), planned.batch
+    others = [own for own in planned.others if own.record and is_whole(out, own.record)]
+    renamed = {own.name for own in others if own.record and own.record.name != own.name}
+    planned.rename(out)
+    waiting = [own for own in sharers([*batch, *others]) if not writer.if_done(own, only_rests=True)]
+    # A fault will come again, and is told then.
+    notes = [
+        outcome.note for outcome in _running(writer.rests, waiting, cores, "Tracking") if not outcome.fault
+    ]
+    yield Outcome(note="\n".join(filter(None, notes)))
+    redone, everyone = {own.name for own in waiting}, with_shared_rests(out, [*batch, *others])
+    affected = [
+        own
+        for own in everyone[len(batch) :]
+        if own.record
+        and (own.name in renamed | redone or own.record.made_from.get("baseline", "") != baseline_digest(own))
+    ]
+    chosen = [*everyone[: len(batch)], *affected]
+    done = [None if own.name in redone else writer.if_done(own) for own in chosen]
+    yield from filter(None, done)
+    yield from _running(
+        writer, [own for own, outcome in zip(chosen, done, strict=True) if not outcome], cores, "Coding"
+    )
+
+
+def _running(work: Work, recordings: Sequence[Recording], cores: int, title: str) -> Iterator[Outcome]:
+    with (
+        _bar(title, len(recordings)) as advance,
+        closing(run_batch(work, recordings, cores, advance)) as running,
+    ):
+        yield from running
+
+
+def tell(message: str) -> None:
     print(f"afa: {message}", file=sys.stderr)
 
 
 def _told(outcomes: Iterator[Outcome], notes: list[str], out: Path) -> Iterator[Outcome]:
     """Every fault is told as it comes, and so are the first notes."""
     for note in notes[:_MOST_NOTES]:
-        _tell(note)
+        tell(note)
     count = len(notes)
     for outcome in outcomes:
         if outcome.fault:
-            _tell(outcome.fault)
+            tell(outcome.fault)
         for note in outcome.note.splitlines():
             if (count := count + 1) <= _MOST_NOTES:
-                _tell(note)
+                tell(note)
         yield outcome
     if count > _MOST_NOTES:
-        _tell(f"{count - _MOST_NOTES} more notes; each recording's are in {out / RECORDS}")
+        tell(f"{count - _MOST_NOTES} more notes; each recording's are in {out / RECORDS}")
 
 
 @contextmanager
-def _bar(total: int) -> Iterator[Callable[[float], None]]:
+def _bar(title: str, total: int) -> Iterator[Callable[[float], None]]:
     if not (total and sys.stderr.isatty()):
         yield lambda _: None
         return
 
     console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
     with Progress(console=console, transient=True) as bar:
-        task = bar.add_task("Coding", total=total)
+        task = bar.add_task(title, total=total)
         yield lambda done: bar.update(task, completed=done)
-
-
-def _from_earlier_runs(out: Path, batch: Sequence[Recording], records: dict[str, Record]) -> list[str]:
-    """The other recordings of the folder. One whose source is gone may be in the batch under a new name."""
-    kept, gone = list[str](), list[str]()
-    for name in sorted(records.keys() - {recording.name for recording in batch}):
-        files = out / f"{name}.csv", out / own_summary(name)
-        if records[name].state == "finished" and all(map(Path.exists, files)):
-            (kept if records[name].located_files(out)[0].exists() else gone).append(name)
-    if kept:
-        _tell(f"{SUMMARY} also has, as earlier runs coded them: {listed(kept)}")
-    if gone:
-        _tell(f"{SUMMARY} leaves out what was coded from files that are gone: {listed(gone)}")
-    return kept

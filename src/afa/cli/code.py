@@ -8,13 +8,14 @@ from typing import Annotated
 import typer
 
 from afa.workers import available_cores, spare_the_allocators
-lazy from afa.batch.options import parse_neutral
-lazy from afa.batch.writer import OutputWriter
+lazy from afa.batch.choices import Options, parse_neutral
 lazy from afa.cli.batch import code_batch
 
 
 def code(
-    inputs: Annotated[list[Path], typer.Argument(help="Videos, pictures, or folders of them.")],
+    inputs: Annotated[
+        list[Path], typer.Argument(help="Videos, pictures, folders of them, or a folder of outputs.")
+    ],
     out: Annotated[Path, typer.Option(help="The folder for STEM.csv and the other outputs.")],
     neutral: Annotated[
         str | None,
@@ -34,7 +35,15 @@ def code(
         Path | None,
         typer.Option(help="The model/ folder of a study.", show_default="the one that ships"),
     ] = None,
-    face: Annotated[int | None, typer.Option(min=0, help="Report only the face with this id.")] = None,
+    face: Annotated[
+        int | None, typer.Option(min=0, help="Report only this face, and any that were chosen before.")
+    ] = None,
+    design: Annotated[
+        Path | None,
+        typer.Option(
+            help="A table of recording, and perhaps participant, neutral, face_id and your own columns."
+        ),
+    ] = None,
     intervals: Annotated[
         Path | None,
         typer.Option(help="A table of start, end, label and perhaps recording, which splits the summary."),
@@ -42,6 +51,7 @@ def code(
     frames: Annotated[
         bool, typer.Option("--frames", help="Take the pictures of a folder as the frames of one recording.")
     ] = False,
+    fps: Annotated[float | None, typer.Option(help="The frame rate of --frames.")] = None,
     report: Annotated[
         bool, typer.Option("--report", help="Also write a page with timelines and each event's apex.")
     ] = False,
@@ -54,6 +64,9 @@ def code(
     openface: Annotated[
         bool, typer.Option("--openface", help="Also write openface/STEM.csv, in OpenFace 2.2's layout.")
     ] = False,
+    reset: Annotated[
+        bool, typer.Option("--reset", help="Forget the options that these recordings had in earlier runs.")
+    ] = False,
     cores: Annotated[
         int | None, typer.Option(min=1, help="Recordings to code at once.", show_default="all")
     ] = None,
@@ -62,8 +75,8 @@ def code(
     spare_the_allocators()
     atexit.register(gc.freeze)
 
-    writer = OutputWriter(out, parse_neutral(neutral), marks, model, face, overlay, elan, report, openface)
-    if not code_batch(
-        writer, inputs, as_frames=frames, intervals=intervals, cores=cores or available_cores()
-    ):
+    wanted = {"report": report, "elan": elan, "overlay": overlay, "openface": openface}
+    rest = None if neutral is None else parse_neutral(neutral)
+    options = Options(rest, marks, model, face, fps, design, intervals, [*filter(wanted.get, wanted)], reset)
+    if not code_batch(inputs, out, options, as_frames=frames, cores=cores or available_cores()):
         raise typer.Exit(1)

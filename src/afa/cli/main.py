@@ -8,6 +8,7 @@ import typer
 
 from afa.cli.agree import agree
 from afa.cli.code import code
+from afa.cli.epochs import epochs
 from afa.cli.review import review
 from afa.cli.study import study
 from afa.errors import AfaError
@@ -21,6 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(code)
+app.command()(epochs)
 app.command()(study)
 app.command()(agree)
 app.command()(review)

@@ -10,10 +10,8 @@ import numpy as np
 
 from afa.arrays import FloatArray
 from afa.coding.curves import Course, Gatherer
-from afa.coding.measuring import measure_recording
-from afa.coding.neutral import measure_neutral
 from afa.coding.people import is_motionless, samples, sightings
-from afa.coding.resting import Moment, Neutral, choose_rests
+from afa.coding.resting import Neutrals, choose_rests
 from afa.errors import InputError
 from afa.face.points import POINTS, SIDE
 from afa.formats.frame_table import (
@@ -35,8 +33,6 @@ from afa.units.gaze import gaze_of
 from afa.units.model import UnitModel
 from afa.units.postprocessing import postprocess
 from afa.units.scale import COVERABLE, SIDES, UNITS
-from afa.workers import Progress, one_thread
-lazy from afa.formats.marks import Marks  # pydantic is slow to import
 
 _SIDE_OF_POINT = (SIDE > 0).astype(int)
 _CAN_BE_COVERED = np.array([point.part in COVERABLE for point in POINTS])
@@ -62,7 +58,7 @@ class Coder:
     rests: dict[int, Baseline]  # by face id; a face without one has no movement
     model: UnitModel
     provenance: Provenance
-    face: int | None = None  # the only one to report
+    faces: Sequence[int] = ()  # the only ones to report
     notes: tuple[str, ...] = ()  # what the user should be told, such as why units are empty
     motionless: frozenset[int] = frozenset()  # the faces that may be photographs
 
@@ -71,17 +67,17 @@ class Coder:
         cls,
         measurements: Measurements,
         *,
-        neutral: Moment | Neutral | None = None,
+        neutrals: Neutrals = (),
         model: Path | None = None,
-        face: int | None = None,
+        faces: Sequence[int] = (),
     ) -> Self:
-        """From measurements alone, fresh or stored. The options are those of `code_files`."""
-        if face is not None and face not in measurements.references:
+        """From measurements alone, fresh or stored. `faces` are the only ones to report."""
+        for face in set(faces) - measurements.references.keys():
             ids = ", ".join(map(str, measurements.references)) or "none"
             raise InputError(f"{measurements.source}: there is no face {face}; the faces found are: {ids}")
-        counts = {id_: count for id_, count in sightings(measurements).items() if face in (None, id_)}
+        counts = {id_: count for id_, count in sightings(measurements).items() if id_ in faces or not faces}
         sampled = samples(measurements, counts)
-        rests, remarks = choose_rests(measurements, sampled, neutral)
+        rests, remarks = choose_rests(measurements, sampled, neutrals)
         motionless = frozenset(
             id_ for id_, sample in sampled.items() if is_motionless(measurements, id_, sample)
         )
@@ -93,7 +89,7 @@ class Coder:
         ]
         if not measurements.references:
             notes.append(f"{measurements.source}: no face was found, so its rows are empty")
-        return cls(measurements, rests, *load_model(model or SHIPPED), face, tuple(notes), motionless)
+        return cls(measurements, rests, *load_model(model or SHIPPED), faces, tuple(notes), motionless)
 
     def blocks(self) -> Iterator[FloatArray]:
         """The table, a block at a time: shape (rows, columns), with NaN for what was not measured."""
@@ -139,13 +135,16 @@ class Coder:
 
     def chosen(self, rows: Rows) -> Rows:
         """Those of a block's rows that the table has."""
-        if self.face is None:
+        if not self.faces:
             return rows
-        frames, firsts = np.unique(rows["frame"], return_index=True)
-        chosen, own = rows[firsts], rows[rows["face"] == self.face]
-        chosen["face"] = NO_FACE
-        chosen[np.searchsorted(frames, own["frame"])] = own
-        return chosen
+        own, firsts = (
+            rows[np.isin(rows["face"], self.faces)],
+            rows[np.unique(rows["frame"], return_index=True)[1]],
+        )
+        empty = firsts[~np.isin(firsts["frame"], own["frame"])]
+        empty["face"] = NO_FACE
+        chosen = np.concatenate([own, empty])
+        return chosen[np.argsort(chosen["frame"], kind="stable")]
 
 
 def _never_at_rest(rest: Baseline) -> FloatArray:
@@ -170,27 +169,3 @@ def postprocessed(block: Graded, around: Sequence[Graded]) -> FloatArray:
         final[own] = postprocess(curves, clock)[block.rows["frame"][own] - frames[0]]
     enter_grades(block.table, final)
     return block.table
-
-
-def code_files(
-    files: Sequence[Path],
-    *,
-    neutral: Moment | Path | None = None,
-    marks: Marks | None = None,
-    model: Path | None = None,
-    face: int | None = None,
-    measurements: Measurements | None = None,
-    progress: Progress | None = None,
-) -> Coder:
-    """Both passes over a recording, or only the second if its `measurements` are at hand.
-
-    `neutral` is a moment of the recording, or another picture or clip of the person; it overrides the
-    resting frame of `marks`. `model` is a study's unit model, and `face` the id of the only face to report.
-    """
-    load_model(model or SHIPPED)  # a wrong path should not cost the whole first pass
-    if neutral is None and marks and marks.resting_frame:
-        neutral = Moment(marks.resting_frame)
-    with one_thread():
-        measurements = measurements or measure_recording(files, marks, progress)
-        given = measure_neutral(neutral, measurements, files, face) if isinstance(neutral, Path) else neutral
-        return Coder.of(measurements, neutral=given, model=model, face=face)

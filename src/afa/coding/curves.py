@@ -1,4 +1,4 @@
-"""The units of a whole recording in some 110 bytes a row, gathered while its table goes by."""
+"""The units of a whole recording in some 140 bytes a row, gathered while its table goes by."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -9,10 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from afa.arrays import FloatArray, IntArray
+from afa.face.points import indices
 from afa.formats.frame_table import (
     COLUMNS,
     GAZE,
     INTENSITIES,
+    MOVEMENTS,
     PLACES,
     POSE,
     POSITION,
@@ -31,12 +33,18 @@ _ROW = np.dtype(
     [
         ("frame", "<i4"),
         ("grades", "<i2", len(_GRADES)),
-        ("bearings", "<f2", len(BEARINGS)),
+        ("bearings", "<f4", len(BEARINGS)),
+        # The right side's and the left's, in percent of the distance between the inner eye corners.
+        *((name, "<f2", len(SIDES)) for name in ("eye_opening", "brow_excursion", "lip_excursion")),
         ("box", "<u2", 3),
         ("doubtful", "?"),
     ]
 )
 _UNMEASURED = -1
+_BROWS, _LIP_CORNERS, _CANTHI = map(indices, ("brow_middle", "mouth_corner", "canthus"))
+_UPPER_LIDS, _LOWER_LIDS = (
+    [indices(f"{lid}_lid_{at}") for at in ("inner", "outer")] for lid in ("upper", "lower")
+)
 
 
 def channel(unit: int, side: str = "") -> int:
@@ -69,6 +77,9 @@ class Curves:
         curve = np.full(self.places[-1] + 1, np.nan)
         curve[self.places] = self.grades(channels=channel(unit, side))
         return curve
+
+    def bearings(self, *names: str) -> FloatArray:
+        return self.rows["bearings"][:, list(map(BEARINGS.index, names))]
 
     @cached_property
     def peaks(self) -> dict[int, float]:
@@ -120,6 +131,16 @@ class Course:
         return [f"{source}: {', and '.join(told)}; what was not measured is empty"]
 
 
+def _eye_openings(points: FloatArray, block: FloatArray) -> FloatArray:
+    """Between the lids, at a right angle to the line of the eyes, as if seen from the front."""
+    places = points @ [1, 1j]
+    x, _, z = block[:, POSITION].T
+    yaw = block[:, POSE][:, 1] - np.nan_to_num(np.arctan2(x, z))
+    gaps = (places[:, _LOWER_LIDS] - places[:, _UPPER_LIDS]).mean(axis=1)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return np.clip(100 * np.cos(yaw)[:, None] * (gaps / np.diff(places[:, _CANTHI])).imag, 0, 1000)
+
+
 class Gatherer:
     """Keeps what events and summaries need of the table's blocks."""
 
@@ -142,6 +163,9 @@ class Gatherer:
         rows["frame"], rows["doubtful"] = frames, confidence < LOW_CONFIDENCE
         rows["grades"] = np.fmax(np.rint(block[:, _GRADES] * 10**DECIMALS), _UNMEASURED)
         rows["bearings"] = block[:, _BEARING]
+        rows["eye_opening"] = _eye_openings(points, block)
+        moved = np.linalg.norm(block[:, MOVEMENTS].reshape(points.shape), axis=2)
+        rows["brow_excursion"], rows["lip_excursion"] = moved[:, _BROWS], moved[:, _LIP_CORNERS]
         rows["box"] = np.fmax(np.column_stack([(low + high) / 2, (high - low).max(axis=1)]), 0)
         for face in set(faces[seen > 0].tolist()):
             own = faces == face

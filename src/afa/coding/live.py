@@ -2,21 +2,20 @@
 
 import math
 from collections import deque
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from afa.arrays import FloatArray, Image
 from afa.coding.coder import Coder, Graded, postprocessed
-from afa.coding.measuring import FirstPass, measure_person, rows_of
-from afa.coding.neutral import RestingPicture
+from afa.coding.measuring import FirstPass, rows_of
+from afa.coding.neutral import resting_picture
 from afa.coding.resting import baseline_of
-from afa.errors import InputError
 from afa.formats.tracks import Measurements, Rows
 from afa.formats.unit_model import SHIPPED, load_model
 from afa.media.frames import Frame
-from afa.media.pictures import ArrayFrame, read_picture
+from afa.media.pictures import HeldFrame
 from afa.tracking.tracker import Tracker
 from afa.units.evidence import Evidence
 from afa.units.postprocessing import REACH_S
@@ -27,23 +26,6 @@ _MOST_SAMPLED, _RESTING_EVERY = 128, 8  # rest is found again whenever so many f
 _TRYING_EVERY = 60  # frames, a resting picture that the face has not yet resembled
 
 
-@dataclass(frozen=True)
-class _Given(ArrayFrame):
-    """An array as a frame."""
-
-    pixels: Image
-    number: int
-    time_s: float = math.nan
-    progress: float = 0.0
-
-    def __post_init__(self) -> None:
-        shape = getattr(self.pixels, "shape", ())
-        if len(shape) < 2 or shape[2:] not in ((), (3,)) or 0 in shape or self.pixels.dtype != np.uint8:
-            raise InputError("a frame is an array of uint8: height × width if grey, or × 3 if RGB")
-        # The tracker keeps the last frame, and a camera's driver may write the next one over it.
-        object.__setattr__(self, "pixels", self.pixels.copy())
-
-
 class LiveCoder:
     """Codes one of the people who are seen first, and nobody else. Pictures are uint8 arrays, grey or RGB.
 
@@ -51,7 +33,8 @@ class LiveCoder:
     """
 
     def __init__(self, resting: Image | Path | None = None, *, model: Path | None = None) -> None:
-        self._resting = None if resting is None else _resting_picture(resting)
+        with one_thread():
+            self._resting = None if resting is None else resting_picture(resting)
         self._first_pass = FirstPass(Tracker())
         self._measurements = Measurements("the frames", self._first_pass.tracker.references, [])
         self._coder = Coder(self._measurements, {}, *load_model(model or SHIPPED))
@@ -63,13 +46,13 @@ class LiveCoder:
 
     def code(self, picture: Image, time_s: float = math.nan) -> FloatArray:
         """The next frame's row of the per-frame table. Without times, every closure of the eyes is 43."""
-        frame = _Given(picture, self._number + 1, time_s)
+        frame = HeldFrame(picture, self._number + 1, time_s)
         self._number += 1
         with one_thread():
             rows = rows_of([self._first_pass.measure(frame)])
-            if self._coder.face is None and rows["confidence"].any():
-                self._coder = replace(self._coder, face=self._choose(rows, frame))
-            if len(own := rows[rows["face"] == self._coder.face]):
+            if not self._coder.faces and rows["confidence"].any():
+                self._coder = replace(self._coder, faces=(self._choose(rows, frame),))
+            if len(own := rows[np.isin(rows["face"], self._coder.faces)]):
                 self._learn_rest(own, frame)
             self._recent.append(self._coder.graded(rows))
         while time_s - self._recent[0].rows["time_s"][0] > REACH_S:
@@ -100,12 +83,3 @@ class LiveCoder:
         if is_due and (self._named or self._seen > 1):
             sample = self._measurements.evidence(face, np.concatenate(self._sample))
             rests[face] = baseline_of(sample, self._named, self._resting.source if self._resting else None)
-
-
-def _resting_picture(resting: Image | Path) -> RestingPicture:
-    source = resting if isinstance(resting, Path) else Path("the resting picture")
-    frame = _Given(read_picture(resting) if isinstance(resting, Path) else resting, 1)
-    try:
-        return RestingPicture(source, measure_person([frame]), lambda _: [frame])
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None

@@ -7,12 +7,11 @@ import math
 import tempfile
 import weakref
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain
-from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -22,7 +21,7 @@ from afa.arrays import FloatArray
 from afa.coding.people import with_final_ids
 from afa.errors import InputError
 from afa.formats.tracks import NO_FACE, ROW, Measurements, Rows
-from afa.media.frames import Frame, read_frames
+from afa.media.frames import Footage, Frame, name_of, read_frames
 from afa.media.video import TruncatedError
 from afa.tracking.face_tracker import FaceTracker, Sighting
 from afa.tracking.starting import start_on
@@ -100,7 +99,7 @@ class FirstPass:
 
 
 def measure_recording(
-    files: Sequence[Path], marks: Marks | None = None, progress: Progress | None = None
+    files: Footage, marks: Marks | None = None, progress: Progress | None = None
 ) -> Measurements:
     """Of a video or a series of pictures. One that breaks off gives its good frames, and names its fault."""
     tracker = Tracker()
@@ -120,7 +119,7 @@ def measure_recording(
             blocks.append(spool.keep(rows) if blocks else rows)
     except TruncatedError as error:
         fault = str(error)
-    return with_final_ids(Measurements(str(files[0]), tracker.references, blocks, fault), tracker)
+    return with_final_ids(Measurements(name_of(files), tracker.references, blocks, fault), tracker)
 
 
 def measure_person(

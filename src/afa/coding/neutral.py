@@ -4,7 +4,7 @@ The mesh places each picture's nodes by itself, and understates what has changed
 the resting picture to one frame of the recording, and the difference says how it would lie there at rest.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from copy import deepcopy
 from functools import partial
 from operator import itemgetter
@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from afa.arrays import FloatArray
+from afa.arrays import FloatArray, Image
 from afa.atomic import cached_by_version
 from afa.coding.measuring import measure_recording, row_of
 from afa.coding.people import samples, sightings
@@ -21,7 +21,7 @@ from afa.errors import InputError
 from afa.face.mean_face import MEAN_MESH
 from afa.face.mesh import face_near, square_around
 from afa.formats.tracks import Measurements, Rows
-from afa.media.frames import Frame
+from afa.media.frames import Footage, Frame, HeldFrames
 from afa.tracking.crop import carry, fit_similarity
 from afa.tracking.face_tracker import FaceTracker
 from afa.tracking.topology import MEAN_NODES, NODE_COUNT
@@ -72,6 +72,12 @@ class RestingPicture:
             self.source, self._at_rest(measurements, *likest) if resemblance > ALIKE else self.row[:0]
         )
 
+    def taken_for(self, face: int) -> Neutral:
+        """Without the recording, it can be neither compared nor tracked: it shows only the face's build."""
+        row = self.row.copy()
+        row["face"], row["confidence"] = face, np.minimum(row["confidence"], ROUGH)
+        return Neutral(self.source, row)
+
     def _at_rest(self, measurements: Measurements, anchor: Rows, tracker: FaceTracker) -> Rows:
         """The anchor's row as it would be at rest. `tracker` has gone from the resting picture to it."""
         row, pair = self.row.copy(), np.concatenate([self._there, row_of(tracker)])
@@ -104,12 +110,10 @@ class RestingPicture:
 
 
 def measure_neutral(
-    path: Path, measurements: Measurements, files: Sequence[Path], face: int | None
+    picture: RestingPicture, measurements: Measurements, files: Footage, face: int | None
 ) -> Neutral:
-    """For the face of a measured recording that the file resembles, or for `face` if it resembles that."""
-    if not path.is_file():
-        raise InputError(f"{path}: there is no such file")
-    picture, likest = resting_picture(path), dict[int, tuple[float, Rows]]()
+    """For the face of a measured recording that the picture resembles, or for `face` if it resembles that."""
+    likest = dict[int, tuple[float, Rows]]()
     faces = [face] if face is not None else dict(sightings(measurements).most_common(_MOST_FACES))
     for rows in measurements.rows():
         for id_ in set(faces) & set(rows["face"].tolist()):
@@ -129,13 +133,25 @@ def measure_neutral(
     )
 
 
-@cached_by_version  # a batch has one neutral
-def resting_picture(path: Path) -> RestingPicture:
-    measurements = measure_recording([path])
-    return RestingPicture(path, measurements, partial(_frames_of, [path], measurements))
+def resting_picture(given: Path | Image) -> RestingPicture:
+    if isinstance(given, Path):
+        if not given.is_file():
+            raise InputError(f"{given}: there is no such file")
+        return _in_file(given)
+    return _resting_picture(Path("the resting picture"), HeldFrames([given]))
 
 
-def _frames_of(files: Sequence[Path], measurements: Measurements, numbers: Iterable[int]) -> Iterable[Frame]:
+def _resting_picture(source: Path, files: Footage) -> RestingPicture:
+    measurements = measure_recording(files)
+    return RestingPicture(source, measurements, partial(_frames_of, files, measurements))
+
+
+_in_file = cached_by_version(
+    lambda path: _resting_picture(path, [path])
+)  # it serves recording after recording
+
+
+def _frames_of(files: Footage, measurements: Measurements, numbers: Iterable[int]) -> Iterable[Frame]:
     return chosen_frames(files, int(np.asarray(measurements.blocks[-1])["frame"][-1]), numbers)
 
 

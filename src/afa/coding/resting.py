@@ -1,5 +1,6 @@
 """Choosing the frames from which each face's baseline is found."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,15 +8,15 @@ import numpy as np
 
 from afa.coding.people import MOST_SAMPLED
 from afa.errors import InputError
+from afa.formats.intervals import parse_time
 from afa.formats.tracks import Measurements, Rows
 from afa.formats.unit_model import load_model
-from afa.media.pictures import is_picture
+from afa.media.video import VIDEO_SUFFIXES
 from afa.tracking.track import ROUGH
 from afa.typed import narrowed
 from afa.units.baseline import Baseline
 from afa.units.evidence import Evidence
 from afa.units.rest import find_baseline
-lazy from afa.formats.intervals import parse_time  # brings the readers of tables
 
 
 class Moment(NamedTuple):
@@ -34,6 +35,10 @@ class Neutral(NamedTuple):
 
     source: Path
     row: Rows  # none if it resembles no face of the recording
+
+
+# Each with its face, or with None for any that it shows. A later one overrides an earlier.
+type Neutrals = Sequence[tuple[int | None, Moment | Neutral]]
 
 
 def parse_moment(text: str | int) -> Moment:
@@ -62,25 +67,38 @@ def baseline_of(face: Evidence, named: Evidence | None = None, source: Path | No
 
 
 def choose_rests(
-    measurements: Measurements, sampled: dict[int, Rows], neutral: Moment | Neutral | None = None
+    measurements: Measurements, sampled: dict[int, Rows], neutrals: Neutrals = ()
 ) -> tuple[dict[int, Baseline], list[tuple[int, str]]]:
     """The baseline of each `sampled` face, by id; and what the user should be told of a face.
 
-    A face that `neutral` does not show is searched for its rest like any other, unless it was seen only once.
+    A face that no neutral shows is searched for its rest like any other, unless it was seen only once.
     """
-    source = neutral.source if isinstance(neutral, Neutral) else None
-    rows = neutral.row if isinstance(neutral, Neutral) else neutral and _rows_at(measurements, neutral)
-    named = {} if rows is None else measurements.faces_in(rows)
+    named, missed = dict[int, tuple[Evidence, Moment | Neutral]](), dict[int, Moment | Neutral]()
+    for face, neutral in neutrals:
+        rows = neutral.row if isinstance(neutral, Neutral) else _rows_at(measurements, neutral)
+        shown = measurements.faces_in(rows)
+        for id_ in sampled if face is None else [face]:
+            if id_ in shown:
+                named[id_] = shown[id_], neutral
+            else:
+                missed[id_] = neutral
     rests, remarks = {}, []
     for id_, sample in sampled.items():
-        if id_ in named or len(sample) > 1:
-            rests[id_] = baseline_of(measurements.evidence(id_, sample), named.get(id_), source)
-        if neutral and id_ in named:
+        own = measurements.evidence(id_, sample)
+        if id_ in named:
+            evidence, neutral = named[id_]
+            rests[id_] = baseline_of(own, evidence, neutral.source if isinstance(neutral, Neutral) else None)
             remarks.append((id_, _remark(rests[id_], neutral, len(measurements.references))))
-        elif source:
-            remarks.append((id_, f"is not the one that {source} resembles, so that file is not used for it"))
-        elif neutral:
-            remarks.append((id_, "is not on the neutral frame, and is compared with its own rest"))
+            continue
+        if len(sample) > 1:
+            rests[id_] = baseline_of(own)
+        match missed.get(id_):
+            case Neutral(source):
+                remarks.append(
+                    (id_, f"is not the one that {source} resembles, so that file is not used for it")
+                )
+            case Moment():
+                remarks.append((id_, "is not on the neutral frame, and is compared with its own rest"))
     return rests, [(id_, remark) for id_, remark in remarks if remark]
 
 
@@ -91,7 +109,7 @@ def _remark(rest: Baseline, neutral: Moment | Neutral, faces: int) -> str:
         return ""
     if neutral.row["confidence"].max() <= ROUGH:
         return f"could not be tracked from {neutral.source}, so its movement from there is empty"
-    is_obvious = is_picture(neutral.source) and faces == 1
+    is_obvious = neutral.source.suffix.lower() not in VIDEO_SUFFIXES and faces == 1
     return "" if is_obvious else f"is compared with frame {rest.frame} of {neutral.source}"
 
 

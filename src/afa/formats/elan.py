@@ -82,8 +82,9 @@ def _link(document: Eaf, video: Path, folder: Path) -> None:
     with suppress(ValueError):  # on another drive
         relative = url(Path(os.path.relpath(video, folder)).as_posix())
         relative = relative if relative.startswith("../") else f"./{relative}"
+    # ELAN turns to the relative path when the other leads nowhere, so no one's folders need be named.
     kind = mimetypes.guess_type(f"video{video.suffix}")[0] or "video/*"
-    document.add_linked_file(url(f"file:///{video.as_posix().lstrip('/')}"), relative, kind)
+    document.add_linked_file(url(f"file:///{video.name if relative else video.as_posix()}"), relative, kind)
 
 
 def read_elan(path: Path) -> Annotations:

@@ -84,9 +84,21 @@ def is_frame_table(path: Path) -> bool:
 
 
 def read_frame_codes(path: Path, face: int | None = None) -> FrameCodes:
+    return frame_codes(path, _read_columns(path), face)
+
+
+def _is_wanted(name: str) -> bool:
+    return name in ("frame", "face_id", "timestamp", "success") or bool(_UNIT_COLUMN.fullmatch(name))
+
+
+def frame_codes(path: Path, table: pd.DataFrame, face: int | None = None) -> FrameCodes:
     """A row with `success` 0, an empty cell and a missing row are all "not coded"."""
-    table = _read_columns(path)
-    rows = table
+    table = table.rename(columns=lambda name: column_name(str(name)))
+    rows = table = table[list(filter(_is_wanted, table))].astype(float).dropna(how="all")
+    if table.empty:
+        raise InputError(f"{path}: it has no rows")
+    for name in table:
+        _check(path, table, name)
     if "face_id" in table:
         seen = table[table["success"] != 0] if "success" in table else table
         faces = {int(face) for face in seen["face_id"].dropna().unique()}
@@ -115,11 +127,7 @@ def _read_columns(path: Path) -> pd.DataFrame:
     header = _header(path)
     if header is None or not any(map(_UNIT_COLUMN.fullmatch, header.names)):
         raise InputError(f"{path}: it has no column of action units, such as AU12_c or AU12_r")
-    wanted = {
-        at: name
-        for at, name in enumerate(header.names)
-        if name in ("frame", "face_id", "timestamp", "success") or _UNIT_COLUMN.fullmatch(name)
-    }
+    wanted = {at: name for at, name in enumerate(header.names) if _is_wanted(name)}
     if len(set(wanted.values())) < len(wanted):
         raise InputError(f"{path}: two columns have the same name")
     try:
@@ -140,12 +148,7 @@ def _read_columns(path: Path) -> pd.DataFrame:
         raise InputError(f"{path}: its rows are not all numbers under the header: {error}") from None
     if len(table) > MAX_FRAMES:
         raise InputError(f"{path}: more than the limit of {MAX_FRAMES} rows")
-    table = table.set_axis(list(wanted.values()), axis=1).dropna(how="all")
-    if table.empty:
-        raise InputError(f"{path}: it has no rows")
-    for name in table:
-        _check(path, table, name)
-    return table
+    return table.set_axis(list(wanted.values()), axis=1)
 
 
 def _check(path: Path, table: pd.DataFrame, name: str) -> None:

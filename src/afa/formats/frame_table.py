@@ -1,6 +1,6 @@
 """The per-frame table and its CSV file. docs/code.md describes the columns."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from afa.arrays import FloatArray
 from afa.atomic import replacing
 from afa.face.points import NAMES
+from afa.formats.tables import table_text
 from afa.units.scale import DECIMALS, SIDED, SIDES, TRACE, UNITS, column, stronger_side
 
 # Each column, and the decimals that it is written with.
@@ -27,6 +28,7 @@ COLUMNS = {
     **{f"pose_T{axis}": 1 for axis in "xyz"},
     **{f"gaze_angle_{axis}": 3 for axis in "xy"},
 }
+FILE = "file"  # a last column, for pictures
 
 
 def columns_from(first: str, count: int = 1) -> slice:
@@ -49,10 +51,19 @@ def enter_grades(table: FloatArray, grades: FloatArray) -> None:
     table[:, SIDED_INTENSITIES] = np.hstack(list(grades[..., list(map(column, SIDED))].swapaxes(0, 1)))
 
 
-def write_frame_table(path: Path, blocks: Iterable[FloatArray], columns: Mapping[str, int] = COLUMNS) -> None:
-    """Write blocks of rows, shape (rows, columns), as they come. NaN becomes an empty cell."""
+def write_frame_table(
+    path: Path, blocks: Iterable[FloatArray], columns: Mapping[str, int] = COLUMNS, files: Sequence[str] = ()
+) -> None:
+    """Write blocks of rows as they come, with NaN as an empty cell. `files` names each frame's."""
     line = ",".join(f"%.{decimals}f" for decimals in columns.values()) + "\n"
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        file.write(",".join(columns) + "\n")
+    with (
+        replacing(path) as partial,
+        partial.open("w", encoding="utf-8", errors="replace", newline="") as file,
+    ):
+        file.write(",".join([*columns, *[FILE] * bool(files)]) + "\n")
         for block in blocks:
-            file.write("".join([line % tuple(row) for row in block.tolist()]).replace("nan", ""))
+            text = "".join([line % tuple(row) for row in block.tolist()]).replace("nan", "")
+            if files:
+                rows = zip(text.splitlines(), block[:, 0].astype(int).tolist(), strict=True)
+                text = "".join(f"{row},{table_text([files[frame - 1]], [])}" for row, frame in rows)
+            file.write(text)

@@ -81,6 +81,20 @@ def saved_marks(folder: Path, name: str, *, second: bool = False) -> Path:
     return folder / ("marks_2" if second else "marks") / f"{stem}.json"
 
 
+def all_saved(folder: Path, name: str) -> list[Path]:
+    """For each marker: the marks, the automatic ones that they replaced, and their earlier versions."""
+    paths = [saved_marks(folder, name, second=second) for second in (False, True)]
+    return [own for path in paths for own in (path, automatic_marks(path), earlier_marks(path))]
+
+
+def automatic_marks(saved: Path) -> Path:
+    return saved.parent / "automatic" / saved.name
+
+
+def earlier_marks(saved: Path) -> Path:
+    return saved.parent / "earlier" / f"{saved.stem}.versions"
+
+
 def fingerprint(files: Sequence[Path]) -> str:
     """Tells one recording from another of the same name, at little cost and wherever it is moved."""
     size, digest = files[0].stat().st_size, hashlib.sha256()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -9,9 +10,12 @@ from typing import Any, Literal
 
 from afa.atomic import write_text
 from afa.errors import InputError
-from afa.formats.stored import check_header, header
+from afa.fingerprint import sha256_of, stamp_of
+from afa.formats.intervals import Columns
+from afa.formats.settings import Settings
+from afa.formats.stored import check_header, header, made_by
 
-VERSION = 1
+VERSION = 2  # 1 has only digests of some settings
 RECORDS, TRACKS, OPENFACE = "records", "tracks", "openface"
 
 
@@ -38,6 +42,14 @@ class Output:
     sha256: str
 
 
+@dataclass(frozen=True)
+class Face:
+    """What the design says of one."""
+
+    columns: Columns = frozendict()
+    is_bystander: bool = False  # it never moves, or the design names other faces and not this
+
+
 @dataclass
 class Record:
     name: str
@@ -45,12 +57,22 @@ class Record:
     relative_source: str = ""  # from the folder of outputs, for when the two are moved together
     files: list[str] = field(default_factory=list)  # absolute
     stamp: str = ""  # of those files' sizes and dates
-    sha256: str = ""  # of their content
-    settings: dict[str, Any] = field(default_factory=dict)
+    size: int = 0  # of their content, in bytes; 0 if it is unknown
+    sha256: str = ""
+    keeps_name: bool = False  # even when a namesake comes
+    next_name: str = ""  # while its outputs are being renamed
+    settings: Settings = field(default_factory=Settings)
+    made_from: dict[str, str] = field(
+        default_factory=dict
+    )  # digests of the rest: code, model, marks, baseline
+    made_by: str = field(default_factory=made_by)
+    trained_on: str = ""  # the model
+    unvalidated: bool = True
     state: Literal["started", "finished", "failed"] = "started"
     fault: str = ""  # why it failed, or why a finished recording breaks off
     notes: list[str] = field(default_factory=list)
     doubt: Doubt | None = None
+    faces: dict[int, Face] = field(default_factory=dict)
     outputs: dict[str, Output | None] = field(default_factory=dict)  # by path in the folder; None if begun
 
     def moved_source(self, out: Path) -> Path:
@@ -63,6 +85,22 @@ class Record:
         if files[0].exists() or not (moved := self.moved_source(out)).exists():
             return files
         return [moved / file.name for file in files] if moved.is_dir() else [moved]
+
+    def without_folders(self, text: str) -> str:
+        """A message with only the names of its files, for what a user may share."""
+        given = (self.settings.neutral, *(row.neutral for row in self.settings.design))
+        for path in (Path(own.given) for own in given if own and own.sha256):
+            text = text.replace(str(path), path.name)
+        name = Path(self.files[0]).name
+        return re.sub(rf"^.*?[/\\](?={re.escape(name)}: )", "", text)
+
+    def is_in_place(self, out: Path) -> bool:
+        """False once the source has been archived, or another recording has taken its name."""
+        try:
+            files = self.located_files(out)
+            return stamp_of(*files) == self.stamp or sha256_of(*files) == self.sha256
+        except OSError:
+            return False
 
 
 def record_file(out: Path, name: str) -> Path:
@@ -82,7 +120,10 @@ def read_record(path: Path) -> Record:
     try:
         found = json.loads(path.read_bytes())
         check_header(path, found, "record", VERSION)
+        found = _from_version_1(found) if found["version"] == 1 else found
         record = Record(**{name: found[name] for name in Record.__dataclass_fields__})
+        record.settings = Settings.from_document(found["settings"])
+        record.faces = {int(face): Face(**entry) for face, entry in found["faces"].items()}
         record.doubt = found["doubt"] and Doubt(**found["doubt"])
         record.outputs = {name: entry and Output(**entry) for name, entry in found["outputs"].items()}
     except ValueError, KeyError, TypeError, AttributeError:
@@ -90,6 +131,27 @@ def read_record(path: Path) -> Record:
     if record.name != path.stem:
         raise InputError(f"{path}: it is the record of {record.name}")
     return record
+
+
+def _from_version_1(found: dict[str, Any]) -> dict[str, Any]:
+    """It kept only a digest of its intervals, so those have to be given again."""
+    name, old = found["name"], found["settings"]
+    model, marks = old.get("model"), old.get("marks")
+    suffixes = {"report": (".html",), "elan": (".eaf",), "overlay": (".overlay.mp4", ".overlay.png")}
+    settings = vars(Settings()) | {
+        "model": None if model and Path(model["given"]).match("afa/model/units.npz") else model,
+        "neutral": old.get("neutral"),
+        "marks": marks,
+        "faces": [] if old.get("face") is None else [old["face"]],
+        "extras": [
+            extra for extra, ends in suffixes.items() if any(name + end in found["outputs"] for end in ends)
+        ],
+    }
+    if marks and os.path.normpath(Path(marks["given"], "../..", found["relative_source"])) == found["source"]:
+        settings["marks"] = None  # they lay in the folder's own marks/, so they were saved and not given
+    made_from = {"model": model["sha256"] if model else "", "marks": marks["sha256"] if marks else ""}
+    made_from |= {"lost_intervals": old["intervals"]} if old.get("intervals") else {}
+    return vars(Record(name, keeps_name=True)) | found | {"settings": settings, "made_from": made_from}
 
 
 def read_records(out: Path) -> list[Record]:

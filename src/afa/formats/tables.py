@@ -4,7 +4,9 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import time
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +21,7 @@ MAX_MEGABYTES = 50
 MAX_ROWS = 200_000
 _MAX_UNPACKED_MB = 250  # of a workbook, whose texts are all read at once
 _HEADER_WITHIN = 50  # rows of titles and notes that may stand above it
+_FORMULA = re.compile(r"(?![-+](\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?\Z)[-=+@\t\r]")  # a number is none
 
 
 class NoHeaderError(InputError):
@@ -29,6 +32,26 @@ class Row(NamedTuple):
     number: int  # as a spreadsheet shows it
     cells: dict[str, str]  # by column name; empty cells are left out
     unnamed: list[str]  # cells under no column name
+    headings: Mapping[str, str]  # each column's name, and how it was written
+
+    def others(self, used: Collection[str]) -> frozendict[str, str]:
+        """The cells of all further columns, empty ones too, by their headings."""
+        named = self.headings.items()
+        return frozendict({heading: self.cells.get(name, "") for name, heading in named if name not in used})
+
+
+@dataclass(frozen=True)
+class HeldTable:
+    """A table that is in memory, with its header as its first row."""
+
+    name: str  # for messages
+    rows: Sequence[list[str]]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+type Table = Path | HeldTable
 
 
 def column_name(heading: str) -> str:
@@ -36,31 +59,39 @@ def column_name(heading: str) -> str:
     return re.sub(r"[\s-]+", "_", heading.strip().lower())
 
 
-def read_table(path: Path, *needed: Collection[str]) -> list[Row]:
+def read_table(path: Table, *needed: Collection[str]) -> list[Row]:
     """The rows under the first header that has all the columns of one of `needed`."""
     nearest: tuple[int, list[str]] = (0, list(needed[0]))
-    for grid in _sheets(path) if path.suffix.lower() in (".xlsx", ".xlsm") else _readings(path):
+    for grid in _grids(path):
         for number, cells in enumerate(islice(grid, _HEADER_WITHIN), 1):
             names = [column_name(cell) for cell in cells]
             if any(set(columns) <= set(names) for columns in needed):
-                return _rows(path, names, enumerate(grid, number + 1))
+                return _rows(path, cells, enumerate(grid, number + 1))
             missing = [column for column in needed[0] if column not in names]
             nearest = max(nearest, (len(needed[0]) - len(missing), missing))
     raise NoHeaderError(f"{path}: no header row was found; it lacks the column {', '.join(nearest[1])}")
 
 
-def _rows(path: Path, names: list[str], grid: Iterable[tuple[int, list[str]]]) -> list[Row]:
+def _grids(path: Table) -> Iterable[Iterator[list[str]]]:
+    if isinstance(path, HeldTable):
+        return [iter(path.rows)]
+    return _sheets(path) if path.suffix.lower() in (".xlsx", ".xlsm") else _readings(path)
+
+
+def _rows(path: Table, header: list[str], grid: Iterable[tuple[int, list[str]]]) -> list[Row]:
+    names = list(map(column_name, header))
+    headings = {name: heading.strip() for name, heading in zip(names, header, strict=True) if name}
     if twice := sorted({name for name in names if name and names.count(name) > 1}):
         raise InputError(f"{path}: more than one column is named {', '.join(twice)}")
     rows = []
     for number, raw in grid:
-        cells = [cell.strip() for cell in raw]
+        cells = [cell.replace("\xa0", " ").strip() for cell in raw]
         repeats_header = [column_name(cell) for cell in cells] == names
         if not any(cells) or repeats_header or (cells[0].startswith("#") and not any(cells[1:])):
             continue
         named = {name: cell for name, cell in zip(names, cells, strict=False) if name and cell}
         last_named = max(at for at, name in enumerate(names) if name)
-        rows.append(Row(number, named, [cell for cell in cells[last_named + 1 :] if cell]))
+        rows.append(Row(number, named, [cell for cell in cells[last_named + 1 :] if cell], headings))
         if len(rows) > MAX_ROWS:
             raise InputError(f"{path}: more than the limit of {MAX_ROWS} rows")
     return rows
@@ -90,10 +121,17 @@ def _sheets(path: Path) -> Iterator[Iterator[list[str]]]:
         raise InputError(f"{path}: not an Excel workbook, or a damaged one") from None
     for sheet in workbook.worksheets:
         sheet.reset_dimensions()  # some programs state a wrong size, which would hide rows
-        yield ([_cell_text(value) for value in row] for row in sheet.iter_rows(values_only=True))
+        yield (list(map(_as_shown, row)) for row in sheet.iter_rows())
 
 
-def _cell_text(value: object) -> str:
+def _as_shown(cell: Any) -> str:
+    """Excel stores a typed 0:02 as two minutes. It still shows 0:02, which is two seconds in a CSV file."""
+    if isinstance(cell.value, time) and "s" not in cell.number_format.lower():
+        return f"{cell.value.hour}:{cell.value.minute:02}"
+    return cell_text(cell.value)
+
+
+def cell_text(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return "" if value is None else str(value)
@@ -101,7 +139,12 @@ def _cell_text(value: object) -> str:
 
 def as_text(value: Any) -> Any:
     """A cell that no spreadsheet takes for a formula."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def from_text(cell: str) -> str:
+    """The reverse of `as_text`."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
 
 
 def table_text(columns: Iterable[str], rows: Iterable[Mapping[str, Any]]) -> str:

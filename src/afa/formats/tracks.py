@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -54,10 +54,25 @@ class Measurements:
         faces = sorted(set(rows["face"].tolist()) - {NO_FACE})
         return {face: self.evidence(face, rows[rows["face"] == face]) for face in faces}
 
+    def at_rate(self, fps: float) -> Measurements:
+        """With times for the frames that have none."""
+        return replace(self, blocks=[_Timed(block, fps) for block in self.blocks])
+
     @cached_property
     def whole(self) -> Evidence:
         """Of a sequence that shows one person, with a row for every frame."""
         return self.evidence(0, np.concatenate(list(self.rows())))
+
+
+@dataclass(frozen=True)
+class _Timed:
+    block: ArrayLike
+    fps: float
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Rows:
+        rows = np.asarray(self.block).copy()
+        rows["time_s"] = np.where(np.isnan(rows["time_s"]), (rows["frame"] - 1) / self.fps, rows["time_s"])
+        return rows
 
 
 def save_measurements(path: Path, measurements: Measurements) -> None:
@@ -71,8 +86,8 @@ def save_measurements(path: Path, measurements: Measurements) -> None:
     }
     arrays |= {f"rows_{at}": block for at, block in enumerate(measurements.blocks)}
     described = {
-        "source": measurements.source,
-        "fault": measurements.fault,
+        "source": Path(measurements.source).name,
+        "fault": measurements.fault.replace(measurements.source, Path(measurements.source).name),
         "blocks": len(measurements.blocks),
         "channels": {name: channel.version() for name, channel in CHANNELS.items()},
     }
@@ -87,7 +102,8 @@ def load_measurements(path: Path) -> Measurements:
 def open_measurements(path: Path, source: str) -> Iterator[Measurements]:
     """Tracks that stay on disk, since an hour is over 100 MB. `source` is where the recording is now."""
     with stored.opened(path, "tracks", VERSION) as (archive, meta):
-        yield _measurements(path, archive, meta | {"source": source})
+        fault = meta["fault"] and source + meta["fault"].removeprefix(meta["source"])
+        yield _measurements(path, archive, meta | {"source": source, "fault": fault})
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
-"""Sources of frames: a video, a folder of pictures, or a list of pictures."""
+"""Sources of frames: a video, picture files, or arrays."""
 
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
@@ -9,7 +10,7 @@ from natsort import natsorted, ns
 
 from afa.arrays import FloatArray, Image
 from afa.errors import InputError
-from afa.media.pictures import Picture, is_picture
+from afa.media.pictures import HeldFrame, Picture, is_picture
 from afa.media.video import read_video
 
 
@@ -43,6 +44,24 @@ class Frame(Protocol):
     def rgb(self) -> Image: ...
 
 
+@dataclass(frozen=True)
+class HeldFrames:
+    """A recording that is in memory."""
+
+    pictures: Sequence[Image]
+    name: str = "frames"
+
+    def frame(self, number: int) -> Frame:
+        return HeldFrame(self.pictures[number - 1], number, progress=number / len(self.pictures))
+
+
+type Footage = Sequence[Path] | HeldFrames  # the paths are one video, or pictures in order
+
+
+def name_of(footage: Footage) -> str:
+    return footage.name if isinstance(footage, HeldFrames) else str(footage[0])
+
+
 def is_hidden(path: Path) -> bool:
     """True of what systems leave among a user's files, such as `._001.png` and `__MACOSX`."""
     return path.name.startswith(".") or path.name == "__MACOSX"
@@ -54,10 +73,12 @@ def pictures_in(folder: Path) -> list[Path]:
     return natsorted(found, key=lambda path: (path.stem, path.name), alg=ns.IGNORECASE)
 
 
-def read_frames(files: Sequence[Path], first: int = 1, last: int | None = None) -> Generator[Frame]:
+def read_frames(files: Footage, first: int = 1, last: int | None = None) -> Generator[Frame]:
     """Frames `first` to `last` of one video or of several pictures, one at a time."""
     frames: Generator[Frame]
-    if is_picture(files[0]):
+    if isinstance(files, HeldFrames):
+        frames = (files.frame(at + 1) for at in range(len(files.pictures)))
+    elif is_picture(files[0]):
         frames = (Picture(path, number, progress=number / len(files)) for number, path in enumerate(files, 1))
     else:
         frames = read_video(files[0])
@@ -70,4 +91,4 @@ def read_frames(files: Sequence[Path], first: int = 1, last: int | None = None) 
             if count == last:
                 return
     if count < (last or first):
-        raise InputError(f"{files[0]}: frame {last or first} is asked for, but there are only {count}")
+        raise InputError(f"{name_of(files)}: frame {last or first} is asked for, but there are only {count}")

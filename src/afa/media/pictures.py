@@ -77,6 +77,23 @@ class ArrayFrame:
         return self.pixels if self.pixels.ndim == 3 else cv2.cvtColor(self.pixels, cv2.COLOR_GRAY2RGB)
 
 
+@dataclass(frozen=True)
+class HeldFrame(ArrayFrame):
+    """An array as a frame."""
+
+    pixels: Image
+    number: int
+    time_s: float = math.nan
+    progress: float = 0.0
+
+    def __post_init__(self) -> None:
+        shape = getattr(self.pixels, "shape", ())
+        if len(shape) < 2 or shape[2:] not in ((), (3,)) or 0 in shape or self.pixels.dtype != np.uint8:
+            raise InputError("a frame is an array of uint8: height × width if grey, or × 3 if RGB")
+        # The tracker keeps the last frame, and a camera's driver may write the next one over it.
+        object.__setattr__(self, "pixels", np.array(self.pixels, order="C"))
+
+
 @dataclass
 class Picture(ArrayFrame):
     """A picture file as a frame."""

@@ -20,7 +20,7 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from afa.errors import InputError
-from afa.media.frames import Frame, read_frames
+from afa.media.frames import Footage, Frame, HeldFrames, read_frames
 from afa.media.pictures import PICTURE_RATE, Picture, is_picture
 from afa.media.video import VideoFrame, large_video_threads, open_video
 
@@ -60,8 +60,11 @@ def open_film(files: Sequence[Path], known_count: int | None = None, *, browsed:
     return _Pictures(files) if is_picture(files[0]) else _Video(files[0], known_count, browsed)
 
 
-def chosen_frames(files: Sequence[Path], count: int, numbers: Iterable[int]) -> Iterator[Frame]:
+def chosen_frames(files: Footage, count: int, numbers: Iterable[int]) -> Iterator[Frame]:
     """Some of a recording's `count` frames, in order. Most of those between them are never decoded."""
+    if isinstance(files, HeldFrames):
+        yield from map(files.frame, sorted(numbers))
+        return
     with closing(open_film(files, count, browsed=False)) as film:
         yield from map(film.frame, sorted(numbers))
 

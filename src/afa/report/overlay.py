@@ -42,15 +42,15 @@ _BITS = 4  # of sub-pixel position
 _FONT, _LONGEST_LINE = cv2.FONT_HERSHEY_SIMPLEX, "R15D lip corner depressor"
 
 
-def draw_overlay(frames: Iterable[Frame], blocks: Iterable[FloatArray]) -> Iterator[tuple[Frame, Image]]:
-    """Each frame that the table has rows for, with those rows drawn on it."""
+def draw_overlay(frames: Iterable[Frame], blocks: Iterable[FloatArray]) -> Iterator[tuple[float, Image]]:
+    """The time of each frame that the table has rows for, and the frame with those rows drawn on it."""
     trails = defaultdict[int, deque[FloatArray]](lambda: deque(maxlen=TRAIL_FRAMES))
     by_frame = groupby(chain.from_iterable(blocks), key=lambda row: row[0])
     # The table comes first, so that a video which breaks off is not read up to its break.
     for (_, rows), frame in zip(by_frame, frames, strict=False):
         picture, seen = frame.rgb().copy(), set()
         for row in rows:
-            _, face, _, confidence, success = row[columns_from("frame", 5)]
+            _, face, time_s, confidence, success = row[columns_from("frame", 5)]
             if success:
                 seen.add(int(face))
                 trails[int(face)].append(row[PLACES].reshape(-1, 2))
@@ -58,7 +58,7 @@ def draw_overlay(frames: Iterable[Frame], blocks: Iterable[FloatArray]) -> Itera
                 _draw_face(picture, np.array(trails[int(face)]), lines, _arrows(row, frame.size))
         for gone in trails.keys() - seen:
             del trails[gone]
-        yield frame, picture
+        yield time_s, picture
 
 
 def _units(row: FloatArray) -> list[str]:
@@ -122,7 +122,7 @@ def _draw_lines(picture: Image, lines: list[str], low: FloatArray, high: FloatAr
         )
 
 
-def write_overlay(path: Path, drawn: Iterable[tuple[Frame, Image]]) -> None:
+def write_overlay(path: Path, drawn: Iterable[tuple[float, Image]]) -> None:
     """An H.264 video in which each frame keeps its time; or, if `path` is a .png, the first frame."""
     with replacing(path) as partial, partial.open("wb") as file:
         if path.suffix == ".png":
@@ -134,12 +134,12 @@ def write_overlay(path: Path, drawn: Iterable[tuple[Frame, Image]]) -> None:
             )
             stream.cctx.pix_fmt, stream.cctx.thread_count = "yuv420p", 1
             stream.time_base = stream.cctx.time_base = _TIME_BASE
-            for at, (frame, picture) in enumerate(drawn):
+            for at, (own_s, picture) in enumerate(drawn):
                 even = np.pad(picture, ((0, len(picture) % 2), (0, picture.shape[1] % 2), (0, 0)), "edge")
                 if at == 0:
                     stream.cctx.height, stream.cctx.width = even.shape[:2]
                 coded = av.VideoFrame.from_ndarray(even, format="rgb24")
-                time_s = at / PICTURE_RATE if np.isnan(frame.time_s) else frame.time_s
+                time_s = at / PICTURE_RATE if np.isnan(own_s) else own_s
                 coded.pts, coded.time_base = round(time_s / _TIME_BASE), _TIME_BASE
                 container.mux(stream.encode(coded))
             container.mux(stream.encode())

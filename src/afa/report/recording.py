@@ -16,7 +16,7 @@ from afa.analysis.summary import Row
 from afa.arrays import BoolArray, FloatArray, Image, IntArray
 from afa.atomic import replacing
 from afa.coding.coder import Coder
-from afa.coding.curves import BEARINGS, Course, Curves
+from afa.coding.curves import Course, Curves
 from afa.coding.events import Event
 from afa.formats.intervals import Interval
 from afa.formats.record import Record
@@ -64,7 +64,6 @@ def write_page(
     course: Course,
     events: Sequence[Event],
     summary: Sequence[Row],
-    intervals: Sequence[Interval],
     frames: Frames,
 ) -> None:
     axis = course.times_s if course.is_timed else np.arange(1.0, course.frames + 2)
@@ -91,6 +90,8 @@ def write_page(
     ]
     page = _template().render(
         record=record,
+        source=Path(record.source).name,
+        notes=[record.without_folders(note) for note in (record.fault, *record.notes) if note],
         made_by=made_by(),
         provenance=coder.provenance,
         course=course,
@@ -99,7 +100,7 @@ def write_page(
         pictures={key: pictures[key] for key in pictured},
         events=len(events),
         shown=len(shown),
-        labels=_labels(intervals, axis[-1]) if course.is_timed else {},
+        labels=_labels(record.settings.intervals, axis[-1]) if course.is_timed else {},
         ticks=list(_ticks(axis, course.is_timed)),
         zoomable=course.frames > 600,
         width=WIDTH,
@@ -166,8 +167,10 @@ def _rest(
     if not (rest := coder.rests.get(face)):
         return None
     if rest.source:
-        with closing(read_frames([rest.source], rest.frame)) as frames:
-            picture = _embedded(next(frames).rgb(), _REST_PX)
+        picture = None  # a participant's other recording is known only by its name
+        if rest.source.is_absolute() and rest.source.is_file():
+            with closing(read_frames([rest.source], rest.frame)) as frames:
+                picture = _embedded(next(frames).rgb(), _REST_PX)
         return {"picture": picture, "caption": f"frame {rest.frame} of {rest.source.name}"}
     when = f", at {clock(course.times_s[rest.frame - 1])}" if course.is_timed else ""
     return {"picture": pictures[face, rest.frame], "caption": f"frame {rest.frame}{when}"}
@@ -191,7 +194,7 @@ def _lane(curves: Curves, unit: int, edges: IntArray) -> _Lane:
 def _bearing(curves: Curves, name: str, edges: IntArray) -> tuple[str, str, str]:
     """A lane's title, its curve about the middle, and its unmeasured stretches."""
     (title, top), curve = _BEARINGS[name], np.full(len(edges) - 1, np.nan)
-    curve[curves.places] = curves.rows["bearings"][:, BEARINGS.index(name)]
+    curve[curves.places] = curves.bearings(name)[:, 0]
     if name.startswith("pose_T") and np.isfinite(curve).any():
         curve -= np.nanmedian(curve)
     firsts = np.flatnonzero(np.diff(edges[:-1], prepend=-1))

@@ -7,15 +7,17 @@ from pathlib import Path
 import numpy as np
 lazy import pandas as pd
 
-from afa.coding.coder import code_files
+from afa.batch import recordings as batch
+from afa.batch.grading import Grading
+from afa.batch.kept import kept, kept_neutral
+from afa.batch.planning import with_shared_rests
 from afa.coding.events import Event
-from afa.coding.resting import Moment, parse_moment
+from afa.coding.measuring import measure_recording
 from afa.errors import InputError
 from afa.fingerprint import sha256_of
 from afa.formats.marks import Marks
 from afa.formats.record import RECORDS, Record, read_record, read_records, record_file, tracks_file
 from afa.formats.tracks import open_measurements
-from afa.formats.unit_model import SHIPPED, WEIGHTS, load_model
 from afa.review.layers import SHOWN, as_coded, from_tables
 from afa.review.project import Project, Recording, Tracker
 from afa.review.tracked import Tracked
@@ -48,23 +50,17 @@ class Coded(Project):
             raise InputError(f"{path} or its events are no longer as `afa code` wrote them") from None
         if not len(table) or not np.isin(np.diff(table[:, 0], prepend=0), (0, 1)).all():
             raise InputError(f"{path} has lost rows, or their order, since `afa code` wrote it")
-        model = _model(record)
-        graded_by = load_model(model)[1].trained_on if model else "unknown faces (its file is gone)"
+        graded_by = record.trained_on or "faces that its record does not name"
         with open_measurements(tracks_file(self.folder, recording.name), record.files[0]) as measurements:
             return from_tables(
-                table, events, measurements, graded_by, record.notes, marked=recording.marks is not None
+                table, events, measurements, graded_by, record.notes, marked=bool(record.made_from["marks"])
             )
 
     def is_current(self, recording: Recording, marks: Path | None) -> bool:
-        used = self._record(recording).settings["marks"]
-        return (used and used["sha256"]) == (marks and sha256_of(marks))
+        return self._record(recording).made_from["marks"] == (sha256_of(marks) if marks else "")
 
     def tracker(self, recording: Recording) -> Tracker:
-        record = self._record(recording)
-        neutral: Moment | Path | None = None
-        if (given := record.settings["neutral"]) and record.state == "finished":
-            neutral = Path(given["given"]) if given["sha256"] else parse_moment(given["given"])
-        return partial(_code, recording.files, neutral, _model(record) or SHIPPED)
+        return partial(_code, self.folder, recording.name)
 
     def _record(self, recording: Recording) -> Record:
         return read_record(record_file(self.folder, recording.name))
@@ -72,16 +68,18 @@ class Coded(Project):
     def _listed(self, record: Record) -> Recording:
         files, settings, doubt = tuple(record.located_files(self.folder)), record.settings, record.doubt
         warnings = []
-        if settings["neutral"]:
+        if settings.neutral or any(row.neutral for row in settings.design):
             warnings.append(
                 "It was coded with --neutral, which overrides a resting frame that is chosen here."
             )
-        if settings["face"]:
-            warnings.append(f"It was coded with --face {settings['face']}; once marked, that face is face 0.")
+        if any(settings.faces):
+            warnings.append(
+                f"It was coded with --face {max(settings.faces)}; once marked, that face is face 0."
+            )
         listed = Recording(
             record.name,
             files,
-            marks=settings["marks"] and Path(settings["marks"]["given"]),
+            marks=Path(settings.marks.given) if settings.marks else None,
             warnings=tuple(warnings),
         )
         fault = record.fault.removeprefix(f"{record.source}: ")
@@ -104,21 +102,19 @@ class Coded(Project):
         )
 
 
-def _model(record: Record) -> Path | None:
-    """The one that coded it, unless it has been trained again since or is on a colleague's machine."""
-    used = record.settings["model"]
-    files = filter(Path.is_file, (Path(used["given"]), SHIPPED / WEIGHTS))
-    return next((path for path in files if sha256_of(path) == used["sha256"]), None)
-
-
-def _code(
-    files: tuple[Path, ...],
-    neutral: Moment | Path | None,
-    model: Path,
-    marks: Marks | None,
-    progress: Progress,
-) -> Tracked:
-    neutral = None if marks and marks.resting_frame else neutral
+def _code(out: Path, name: str, marks: Marks | None, progress: Progress) -> Tracked:
+    """As the next run would, from these marks."""
+    everyone = with_shared_rests(
+        out, [batch.Recording(own.name, own.located_files(out), own.settings) for own in read_records(out)]
+    )
+    recording = next(own for own in everyone if own.name == name)
+    settings, files, sha256 = recording.settings, recording.files, read_record(record_file(out, name)).sha256
     with one_thread():
-        coder = code_files(files, neutral=neutral, marks=marks, model=model, progress=progress)
-        return as_coded(coder, marked=marks is not None)
+        grading = Grading.of(
+            measure_recording(files, marks, progress),
+            replace(settings, faces=()),
+            kept(out, settings.model) if settings.model else None,
+            marks.resting_frame if marks else None,
+            lambda measurements, given, face: kept_neutral(out, sha256, files, measurements, given, face),
+        )
+        return as_coded(grading.sharing(recording.shared).coder, marked=marks is not None)

@@ -9,7 +9,7 @@ from filelock import FileLock
 
 from afa.atomic import replacing
 from afa.errors import AfaError
-from afa.formats.marks import Marks, saved_marks, write_marks
+from afa.formats.marks import Marks, automatic_marks, earlier_marks, saved_marks, write_marks
 
 
 class StaleError(AfaError):
@@ -19,8 +19,8 @@ class StaleError(AfaError):
 class Saved:
     def __init__(self, folder: Path, name: str, *, second: bool = False) -> None:
         self.path = saved_marks(folder, name, second=second)
-        self.automatic = self.path.parent / "automatic" / self.path.name
-        self._versions = self.path.parent / "earlier" / f"{self.path.stem}.versions"
+        self.automatic = automatic_marks(self.path)
+        self._versions = earlier_marks(self.path)
 
     def revision(self) -> str:
         """Differs whenever the file does; empty if there is none."""

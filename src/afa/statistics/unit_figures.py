@@ -10,7 +10,7 @@ from afa.statistics.agreement import kappa
 from afa.statistics.reliability import Tally, f1, icc_3_1, pooled
 from afa.statistics.resampling import interval, resampled_totals
 
-MIN_RESAMPLED = 5  # with fewer recordings, an interval says more about the method than about the coders
+MIN_RESAMPLED = 5  # with fewer people, an interval says more about the method than about the coders
 RESAMPLES = 1000
 FIGURES = (
     "prevalence_a", "prevalence_b", "kappa", "kappa_tolerant", "f1", "icc", "icc_frames",
@@ -25,7 +25,7 @@ LIMITS = tuple(f"{name}_{end}" for name in _RESAMPLED for end in ("low", "high")
 
 
 def figures(tallies: Sequence[Tally]) -> dict[str, Any]:
-    """Pooled over recordings. What is undefined is None, and `undefined` has the reasons."""
+    """Pooled over people, a tally each. What is undefined is None, and `undefined` has the reasons."""
     total = pooled(tallies)
     table, lags, (events_a, events_b, matched) = total.table, total.onset_lags_s, total.events.tolist()
     frames = int(table.sum())
@@ -65,7 +65,7 @@ def _reasons(found: dict[str, Any]) -> list[str]:
 
 
 def _limits(tallies: Sequence[Tally], found: dict[str, Any]) -> dict[str, float]:
-    """95% intervals from resampling recordings: the frames of one are not independent."""
+    """95% intervals from resampling people: the frames of one are not independent."""
     limits = {}
     for name, (figure, part) in _RESAMPLED.items():
         counts = [own for tally in tallies if (own := getattr(tally, part)).any()]

@@ -28,9 +28,10 @@ def distorted(
     jitter = similarity(middle, np.exp(rng.normal(0, 0.05)), rng.normal(0, 0.05), (shift[0], shift[1]))
     jitter[:2, :2] += rng.normal(0, 0.025, (2, 2))
     to_face = jitter @ to_mean_face(nodes)
-    picture, covered = view.cut(crop, to_face).astype(np.float32), np.zeros((2, len(_PROBES)))
+    picture: Image = view.cut(crop, to_face).astype(np.float32)
+    covered = np.zeros((2, len(_PROBES)))
     height, width = picture.shape
-    down, across = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]  # type: ignore[misc]
+    down, across = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
     if rng.random() < COVERED_SHARE:
         probes = transform(view.from_mean_face @ to_face, nodes[:, :2])[_PROBES]
         cover, look = _cover(picture, probes, other, rng)

@@ -6,18 +6,22 @@ from typing import Any
 import numpy as np
 
 from afa.arrays import FloatArray
-from afa.coding.coder import code_files
+from afa.coding.coder import Coder
+from afa.coding.measuring import measure_recording
 from afa.formats.documents import write_json
 from afa.formats.frame_table import INTENSITIES
 from afa.training.portraits import Portrait, read_portraits
 from afa.units.scale import TRACE, UNITS
+from afa.workers import one_thread
 
 _FEWEST_FACES = 15  # with a unit, for it to be scored
 
 
 def score_test_split(labels: Path, pictures: Path, share: float, path: Path) -> None:
     portraits = [own for own in read_portraits(labels, pictures) if own.split == "test"][:: round(1 / share)]
-    found = np.array([next(code_files([own.picture]).blocks())[0, INTENSITIES] for own in portraits])
+    with one_thread():
+        coders = (Coder.of(measure_recording([own.picture])) for own in portraits)
+        found = np.array([next(coder.blocks())[0, INTENSITIES] for coder in coders])
     write_json(path, {"labels": "model-labelled", "portraits": len(portraits)} | figures(portraits, found))
 
 

@@ -14,6 +14,7 @@ class RestingRegion(NamedTuple):
     description: FloatArray  # as the movement's network sees it
     picture: FloatArray  # the channel
     acting: tuple[int, ...]  # the units that even these frames plainly show
+    is_borrowed: bool = False  # from another recording, and so from another light and another template
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ without it, or with another version of it, open with NaN in its place.
 """
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from afa.arrays import BoolArray, FloatArray, IntArray
 from afa.tracking.face_tracker import Sighting
@@ -35,6 +35,6 @@ class Evidence(NamedTuple):
 
     def at(self, rows: IntArray | BoolArray | slice | list[int]) -> Self:
         track = self.track
-        columns = track.frames, track.fitted, track.part_confidence, track.sizes
+        columns: tuple[Any, ...] = track.frames, track.fitted, track.part_confidence, track.sizes
         chosen = Track(track.reference, *(values[rows] for values in columns))
         return type(self)(chosen, {name: values[rows] for name, values in self.channels.items()})

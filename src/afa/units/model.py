@@ -60,6 +60,8 @@ class UnitModel:
         resting = self._resting(baseline)
         noise = baseline.noise if baseline else 0
         likeness = face.track.part_confidence[:, _TRACKED_PART][..., PART_OF_UNIT]
+        for name, rest in baseline.regions.items() if baseline else ():
+            likeness[..., list(map(column, REGIONS[name].units))] *= not rest.is_borrowed
         joined = _joined(shown, mean_of_sides(seen.grade), resting, moved, noise, likeness)
         grades = np.where(np.isnan(shown), moved, joined)
         grades[..., column(45)] = grades[..., column(43)]

@@ -52,19 +52,29 @@ def _rest_of(model: UnitModel, face: Evidence) -> Baseline:
             moved = model.networks[name].sides(region, described - regions[name].description)
             noise[own] = _quantile(np.nan_to_num(stronger_side(moved)[:, own]), weight, _NOISY)
 
-    def composed(places: FloatArray, part_of: IntArray) -> FloatArray:
-        upper, lower = (_quantile(places, weight) for weight in weights)
-        return np.where((part_of < PARTS.index("nose"))[:, None], upper, lower)
-
     track = face.track
-    nodes, points = composed(track.still_nodes, PART_OF_NODE), composed(track.still_points, PART_OF_POINT)
+    nodes, points = (
+        by_region(*(_quantile(places, weight) for weight in weights))
+        for places in (track.still_nodes, track.still_points)
+    )
     frame = track.frames[np.log(weights + 1e-12).sum(axis=0).argmax()]
     return Baseline(int(frame), nodes, points, regions, noise)
 
 
+def by_region(upper: FloatArray, lower: FloatArray) -> FloatArray:
+    """The nodes or the points of a face, with each region from its own array."""
+    part_of = PART_OF_NODE if len(upper) == len(PART_OF_NODE) else PART_OF_POINT
+    return np.where((part_of < PARTS.index("nose"))[:, None], upper, lower)
+
+
+def action_in(logits: FloatArray) -> FloatArray:
+    """About minus the log of the chance that none of these units is present."""
+    return np.logaddexp(0, np.nan_to_num(logits, nan=-9) + _CAUTION).sum(axis=-1)
+
+
 def _restfulness(logits: FloatArray, counted: BoolArray, since_first: IntArray) -> FloatArray:
     """A weight for each frame: about the chance that its picture shows no action."""
-    acting = np.where(counted, np.logaddexp(0, np.nan_to_num(logits, nan=-9) + _CAUTION).sum(axis=1), np.inf)
+    acting = np.where(counted, action_in(logits), np.inf)
     # A short recording is often made to begin at rest.
     length = since_first[-1] + 1
     early = 1 + (_SHORT / length) ** 2 * np.exp(-since_first / min(length / 10, 2))

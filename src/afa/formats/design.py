@@ -1,0 +1,36 @@
+"""A design table: who is in each recording, how they look at rest, and what else is known of them."""
+
+from typing import NamedTuple
+
+from afa.errors import InputError
+from afa.formats.intervals import RECORDINGS, Columns, filled, parse_face, parsed
+from afa.formats.tables import Row, Table, read_table
+
+PARTICIPANT = "participant"
+_PARTICIPANTS = (PARTICIPANT, "participant_id", "subject", "subject_id")
+
+
+class DesignRow(NamedTuple):
+    number: int
+    recording: str
+    face: int | None
+    neutral: str
+    columns: Columns  # all the others; the participant's is always called PARTICIPANT
+
+
+def read_design(path: Table) -> list[DesignRow]:
+    rows = read_table(path, *([name] for name in RECORDINGS))
+    recording, participant = filled(rows, RECORDINGS), filled(rows, _PARTICIPANTS)
+
+    def design_row(row: Row) -> DesignRow:
+        if recording not in row.cells:
+            raise InputError("it names no recording")
+        person = {PARTICIPANT: row.cells.get(participant, "")} if participant else {}
+        columns = frozendict(person | row.others({recording, "recording", "face_id", "neutral", PARTICIPANT}))
+        return DesignRow(
+            row.number, row.cells[recording], parse_face(row), row.cells.get("neutral", ""), columns
+        )
+
+    if not rows:
+        raise InputError(f"{path}: it has no rows")
+    return parsed(path, rows, design_row)

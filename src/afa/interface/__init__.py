@@ -1,0 +1,1 @@
+"""The Python interface: what the commands write, as data frames."""
