@@ -15,7 +15,7 @@ from afa.units.evidence import Evidence
 from afa.units.heads import PART_OF_UNIT, Heads, Seen, alike, evened_sides
 from afa.units.movement import describe
 from afa.units.movement_model import REGIONS, Network
-from afa.units.scale import MAXIMUM, SIDED, TRACE, UNITS, column, mean_of_sides
+from afa.units.scale import LIDS, MAXIMUM, SIDED, TRACE, UNITS, column, mean_of_sides
 
 # Set on the training portraits. A logit above the first is a unit, and above the second a hidden part.
 _PRESENT, _HIDDEN = -0.3, -2.2
@@ -30,6 +30,9 @@ _LEAST_MOVEMENT, _NOISES = (
     1.3,
 )  # a grade of movement that shows a unit, and how many of its noise are added
 _PER_GRADE = 5  # logits for each grade of movement, where it is trusted; 1 where it is not
+
+# Lowered lids look much like closed ones, so a closure takes more logits than another unit.
+_STRICTER = 1.5 * np.isin(UNITS, LIDS)
 
 _RAMP = 4  # logits, from a trace to a unit's full grade, and from a trace to 0
 _LOST = 2  # logits for a part being hidden, if the tracker has lost it
@@ -55,7 +58,7 @@ class UnitModel:
         """
         seen = self._seen(face.channels["picture"])
         hidden = self._hidden(face, seen)[..., PART_OF_UNIT]
-        shown = evened_sides(np.where(hidden, np.nan, seen.presence))
+        shown = evened_sides(np.where(hidden, np.nan, seen.presence)) - _STRICTER
         moved = np.where(hidden, np.nan, self._moved(face, baseline))
         resting = self._resting(baseline)
         noise = baseline.noise if baseline else 0
