@@ -93,10 +93,10 @@ def with_hand(picture, centre):
     return covered
 
 
-def write_video(path, pictures, rotation=0):
+def write_video(path, pictures, rotation=0, rate=25):
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(path, "w", options={"movflags": "faststart"}) as container:
-        stream = container.add_stream("libx264", 25, {"crf": "12", "preset": "ultrafast"})
+        stream = container.add_stream("libx264", rate, {"crf": "12", "preset": "ultrafast"})
         stream.cctx.height, stream.cctx.width = pictures[0].shape[:2]
         stream.set_display_rotation(rotation)
         for picture in pictures:

@@ -49,7 +49,9 @@ def test_a_time_is_the_same_in_every_spelling(ms, mark):
     ],
 )
 def test_intervals_as_people_save_them(saved, text):
-    assert read_intervals(saved("i.csv", text, "cp1252")) == [Interval(1.5, 62.5, "=é")]
+    assert [span._replace(columns={}) for span in read_intervals(saved("i.csv", text, "cp1252"))] == [
+        Interval(1.5, 62.5, "=é")
+    ]
 
 
 def test_intervals_from_a_workbook_with_clock_cells(tmp_path):

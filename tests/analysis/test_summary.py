@@ -1,7 +1,5 @@
 """Events and summaries of made-up tables, against values worked out by hand or with pandas."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pympi
@@ -10,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from afa.analysis import summary as summarising
-from afa.batch.recordings import Recording
 from afa.coding.curves import Gatherer
 from afa.coding.events import find_events, write_events_for_elan
 from afa.formats.frame_table import COLUMNS
@@ -33,9 +30,8 @@ def course_of(times_s=None, block=4, **columns):
 
 
 def summary_of(course, *intervals):
-    recording = Recording("a", [Path("a.mp4")], intervals)
     return summarising.summary_rows(
-        recording.name, course, find_events(course), recording.intervals, complete=True, model="0" * 64
+        "a", course, find_events(course), intervals, complete=True, model="0" * 64
     )
 
 

@@ -8,8 +8,9 @@ from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
 
-from afa.batch.recordings import Recording, find_recordings, named_apart, with_intervals
-from afa.formats.intervals import Interval
+from afa.analysis.matching import dealt
+from afa.batch.names import named_apart
+from afa.batch.recordings import Recording, find_recordings
 from afa.formats.record import Record
 
 
@@ -55,10 +56,11 @@ _PATHS = st.builds(
 
 
 @given(st.lists(_PATHS, unique=True, max_size=12), st.integers(0, 12))
-def test_no_two_files_of_a_folder_share_a_name_and_earlier_names_stay(paths, split):
+def test_no_two_files_of_a_folder_share_a_name_and_those_of_an_earlier_release_stay(paths, split):
     earlier = named_apart(recordings(*paths[:split]))
-    named = named_apart(recordings(*paths), [Record(own.name, str(own.source), ".") for own in earlier])
-    assert named[:split] == earlier
+    coded = [own._replace(record=Record(own.name, str(own.source), keeps_name=True)) for own in earlier]
+    named = named_apart([*coded, *recordings(*paths[split:])])
+    assert [own.name for own in named[:split]] == [own.name for own in earlier]
     files = ["summary.csv", *(own.name + suffix for own in named for suffix in (".csv", ".events.csv"))]
     assert len({file.lower() for file in files}) == len(files)
     assert all(len(file.encode()) < 250 and not file.startswith(".") for file in files)
@@ -81,14 +83,13 @@ def test_no_two_files_of_a_folder_share_a_name_and_earlier_names_stay(paths, spl
     ],
 )
 def test_an_interval_finds_its_recording(cell, owners):
-    batch = recordings("/v/one.mp4", "/v/a/take.mp4", "/v/b/take.mp4")
-    batch[2] = batch[2]._replace(name="b_take")
-    found, notes = with_intervals(batch, [Interval(0, 1, "trial", cell)])
-    assert [own.name for own in found if own.intervals] == owners.split()
+    sources = {"one": Path("/v/one.mp4"), "take": Path("/v/a/take.mp4"), "b_take": Path("/v/b/take.mp4")}
+    found, notes = dealt([(cell, "trial")], sources, "the table")
+    assert [name for name, own in found.items() if own] == owners.split()
     assert any("not among the inputs" in note for note in notes) == (not owners)
 
 
-def test_a_later_run_never_takes_an_earlier_one_s_name(run, brief, smile, place, tmp_path):
+def test_a_later_run_never_takes_an_earlier_one_s_outputs(run, brief, smile, place, tmp_path):
     out = tmp_path / "out"
     run(place(brief, "a/take.mp4"), "--out", out)
     first = (out / "take.csv").read_bytes()
@@ -96,11 +97,11 @@ def test_a_later_run_never_takes_an_earlier_one_s_name(run, brief, smile, place,
         place(smile, "b/take.mp4"), place(brief, "summary.mp4"), place(brief, "take.events.mp4"), "--out", out
     )
     assert "b_take.csv" in result.stderr
-    assert (out / "take.csv").read_bytes() == first
-    assert "onset" in pd.read_csv(out / "take.events.csv")
+    assert (out / "a_take.csv").read_bytes() == first
+    assert "onset" in pd.read_csv(out / "a_take.events.csv")
     summary = pd.read_csv(out / "summary.csv", index_col="recording")
-    assert set(summary.index) == {"b_take", "summary_mp4", "take", "take_events_mp4"}
-    assert summary.frames["take"] == 4 < summary.frames["b_take"]
+    assert set(summary.index) == {"b_take", "summary_mp4", "a_take", "take_events_mp4"}
+    assert summary.frames["a_take"] == 4 < summary.frames["b_take"]
 
 
 def test_names_and_labels_stay_text(run, smile, place, tmp_path):

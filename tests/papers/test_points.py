@@ -19,7 +19,7 @@ from afa.papers.points import follow
 from afa.study.settings import load_settings
 
 TRACKER = load_settings({}).tracker
-TAKE = Take(plan(PhantomSettings(people=1, sequences=2, turn_degrees=0))[1])  # a smile
+TAKE = Take(plan(PhantomSettings(seed=3, people=1, sequences=2, turn_degrees=0))[1])  # a smile
 TRUTH = TAKE.truth()
 FACE, MARKS = cv2.cvtColor(TAKE.frame(0), cv2.COLOR_RGB2GRAY), TRUTH["points"][0].astype(float)
 

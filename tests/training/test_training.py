@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import afa
 from afa.coding.measuring import measure_person
 from afa.corpora.phantom.curriculum import curriculum
 from afa.corpora.phantom.plan import PhantomSettings, plan
@@ -54,7 +55,7 @@ def test_too_few_examples_or_no_model_are_refused(tmp_path):
             *(np.zeros((30, *size)) for size in ([FEATURE_COUNT], [picture.SIZE], [2, len(UNITS)])),
         )
     with pytest.raises(InputError, match="no unit model"):
-        code_files([tmp_path / "unread.mp4"], model=tmp_path)
+        afa.code(tmp_path / "unread.mp4", model=tmp_path)
 
 
 def test_movement_has_no_bias_to_either_side():

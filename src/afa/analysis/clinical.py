@@ -43,7 +43,7 @@ class Clinical:
         self._sides = {name: curves.rows[name].astype(np.float32) for name, _ in _OF_SIDE.values()}
         self._speed = np.full(len(curves.rows), np.nan)
         self._begins = {name: np.zeros(len(curves.rows), bool) for name in _GESTURES}
-        pose, times_s = curves.bearings("pose_Rx", "pose_Ry", "pose_Rz"), course.times_s[curves.places]
+        pose, times_s = curves.rows["turn"], course.times_s[curves.places]
         for rows in _stretches(curves, np.isfinite(pose[:, 0])) if course.is_timed else ():
             turns = np.unwrap(pose[rows], axis=0)
             self._speed[rows] = _speeds(times_s[rows], turns)

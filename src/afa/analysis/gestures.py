@@ -8,7 +8,7 @@ import numpy as np
 
 from afa.arrays import FloatArray
 
-LEAST_DEGREES = 3  # of a stroke; the pose of a still head wavers by under 1
+LEAST_DEGREES = 2.5  # of a stroke; the pose of a still head wavers by under 1
 LONGEST_STROKE_S = 0.6
 LONGEST_PAUSE_S = 0.4  # between two strokes of one gesture
 _MARGIN = 0.1  # of a stroke's way at each end, which does not count for its time

@@ -16,6 +16,8 @@ from afa.formats.record import Record, read_records, record_file, write_record
 from afa.typed import as_on_disk
 lazy from afa.formats.marks import all_saved  # pydantic is slow to import
 
+RENAMED = "renamed"  # in `made_from`, while its tables still have the old name in them
+
 
 def rename(out: Path, records: Mapping[str, Record]) -> None:
     """`records` are by their new names, and are changed in place."""
@@ -49,6 +51,7 @@ def _move(out: Path, record: Record, name: str) -> None:
         old.rename(new)
     earlier = record_file(out, record.name)
     record.name, record.next_name = name, ""
+    record.made_from[RENAMED] = "yes"
     record.outputs = {outputs[old]: entry for old, entry in record.outputs.items() if old in outputs}
     write_record(out, record)
     earlier.unlink()

@@ -33,12 +33,10 @@ def is_outputs(path: Path) -> bool:
 
 def plan(out: Path, found: Sequence[Recording], folders: Iterable[Path], choices: Choices) -> Plan:
     """`folders` are inputs that are themselves folders of outputs, and stand for all their recordings."""
-    named = {
-        name
-        for folder in folders
-        for name in ([own.name for own in read_records(out)] if folder.samefile(out) else adopt(folder, out))
-    }
-    records = finish_renaming(out, natsorted(read_records(out), key=lambda record: record.name))
+    is_named = {folder: folder.samefile(out) for folder in folders}
+    named = {name for folder, is_out in is_named.items() if not is_out for name in adopt(folder, out)}
+    records = natsorted(finish_renaming(out, read_records(out)), key=lambda record: record.name)
+    named |= {record.name for record in records if any(is_named.values())}
     inputs = with_records(found, records, out)
     matched = {own.record.name for own in inputs if own.record}
     rest = [Recording.of(record, out) for record in records if record.name not in matched]

@@ -155,9 +155,11 @@ class OutputWriter:
             extras = (extra for extra in ("report", "overlay") if extra in recording.settings.extras)
             if lacking := [extra for extra in extras if getattr(names, extra) not in record.outputs]:
                 notes.append(f"{recording.files[0]}: it is gone, so there is no {' and no '.join(lacking)}")
-        if "lost_intervals" in record.made_from and not recording.settings.intervals:
+        if lost := [
+            key for key in record.made_from.get("lost", "").split() if not getattr(recording.settings, key)
+        ]:
             notes.append(
-                f"{recording.files[0]}: an earlier release did not keep its intervals; give them again"
+                f"{recording.files[0]}: give --{' and --'.join(lost)} again, which afa 0.1 did not keep"
             )
         record.settings, record.made_from, record.keeps_name = (
             recording.settings,

@@ -11,6 +11,7 @@ lazy from rich.progress import Progress
 from afa.analysis.matching import listed
 from afa.batch.choices import Choices, Options
 from afa.batch.folder import holding, withdraw_summaries, write_summaries
+from afa.batch.moving import RENAMED
 from afa.batch.names import SUMMARY, is_whole
 from afa.batch.planning import Plan, is_outputs, plan, sharers, with_shared_rests
 from afa.batch.recordings import Recording, find_recordings
@@ -68,7 +69,6 @@ def code_batch(inputs: Sequence[Path], out: Path, options: Options, *, as_frames
 def _outcomes(out: Path, planned: Plan, cores: int) -> Iterator[Outcome]:
     writer, batch = OutputWriter(out), planned.batch
     others = [own for own in planned.others if own.record and is_whole(out, own.record)]
-    renamed = {own.name for own in others if own.record and own.record.name != own.name}
     planned.rename(out)
     waiting = [own for own in sharers([*batch, *others]) if not writer.if_done(own, only_rests=True)]
     # A fault will come again, and is told then.
@@ -77,18 +77,18 @@ def _outcomes(out: Path, planned: Plan, cores: int) -> Iterator[Outcome]:
     ]
     yield Outcome(note="\n".join(filter(None, notes)))
     redone, everyone = {own.name for own in waiting}, with_shared_rests(out, [*batch, *others])
-    affected = [
-        own
-        for own in everyone[len(batch) :]
-        if own.record
-        and (own.name in renamed | redone or own.record.made_from.get("baseline", "") != baseline_digest(own))
-    ]
+    affected = [own for own in everyone[len(batch) :] if own.name in redone or _is_outdated(own)]
     chosen = [*everyone[: len(batch)], *affected]
     done = [None if own.name in redone else writer.if_done(own) for own in chosen]
     yield from filter(None, done)
     yield from _running(
         writer, [own for own, outcome in zip(chosen, done, strict=True) if not outcome], cores, "Coding"
     )
+
+
+def _is_outdated(other: Recording) -> bool:
+    made_from = other.record.made_from if other.record else {}
+    return RENAMED in made_from or made_from.get("baseline", "") != baseline_digest(other)
 
 
 def _running(work: Work, recordings: Sequence[Recording], cores: int, title: str) -> Iterator[Outcome]:

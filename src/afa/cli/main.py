@@ -10,6 +10,7 @@ from afa.cli.agree import agree
 from afa.cli.code import code
 from afa.cli.epochs import epochs
 from afa.cli.review import review
+from afa.cli.sample import sample
 from afa.cli.study import study
 from afa.errors import AfaError
 lazy from afa.face.networks import fetch
@@ -26,6 +27,7 @@ app.command()(epochs)
 app.command()(study)
 app.command()(agree)
 app.command()(review)
+app.command()(sample)
 
 
 def _show_version(asked: bool) -> None:

@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from afa.arrays import FloatArray, IntArray
+from afa.face import camera
 from afa.face.points import indices
+from afa.face.pose import angles, rotation_of
 from afa.formats.frame_table import (
     COLUMNS,
     GAZE,
@@ -33,7 +35,8 @@ _ROW = np.dtype(
     [
         ("frame", "<i4"),
         ("grades", "<i2", len(_GRADES)),
-        ("bearings", "<f4", len(BEARINGS)),
+        ("bearings", "<f2", len(BEARINGS)),
+        ("turn", "<f4", 3),  # the pose as seen along the line to the face, which needs no focal length
         # The right side's and the left's, in percent of the distance between the inner eye corners.
         *((name, "<f2", len(SIDES)) for name in ("eye_opening", "brow_excursion", "lip_excursion")),
         ("box", "<u2", 3),
@@ -79,7 +82,7 @@ class Curves:
         return curve
 
     def bearings(self, *names: str) -> FloatArray:
-        return self.rows["bearings"][:, list(map(BEARINGS.index, names))]
+        return self.rows["bearings"][:, list(map(BEARINGS.index, names))].astype(float)
 
     @cached_property
     def peaks(self) -> dict[int, float]:
@@ -131,11 +134,9 @@ class Course:
         return [f"{source}: {', and '.join(told)}; what was not measured is empty"]
 
 
-def _eye_openings(points: FloatArray, block: FloatArray) -> FloatArray:
+def _eye_openings(points: FloatArray, yaw: FloatArray) -> FloatArray:
     """Between the lids, at a right angle to the line of the eyes, as if seen from the front."""
     places = points @ [1, 1j]
-    x, _, z = block[:, POSITION].T
-    yaw = block[:, POSE][:, 1] - np.nan_to_num(np.arctan2(x, z))
     gaps = (places[:, _LOWER_LIDS] - places[:, _UPPER_LIDS]).mean(axis=1)
     with np.errstate(invalid="ignore", divide="ignore"):
         return np.clip(100 * np.cos(yaw)[:, None] * (gaps / np.diff(places[:, _CANTHI])).imag, 0, 1000)
@@ -163,7 +164,9 @@ class Gatherer:
         rows["frame"], rows["doubtful"] = frames, confidence < LOW_CONFIDENCE
         rows["grades"] = np.fmax(np.rint(block[:, _GRADES] * 10**DECIMALS), _UNMEASURED)
         rows["bearings"] = block[:, _BEARING]
-        rows["eye_opening"] = _eye_openings(points, block)
+        to_camera = camera.towards(np.where(np.isnan(block[:, POSITION]), (0, 0, 1), block[:, POSITION]))
+        rows["turn"] = angles(to_camera.mT @ rotation_of(block[:, POSE]))
+        rows["eye_opening"] = _eye_openings(points, rows["turn"][:, 1])
         moved = np.linalg.norm(block[:, MOVEMENTS].reshape(points.shape), axis=2)
         rows["brow_excursion"], rows["lip_excursion"] = moved[:, _BROWS], moved[:, _LIP_CORNERS]
         rows["box"] = np.fmax(np.column_stack([(low + high) / 2, (high - low).max(axis=1)]), 0)

@@ -134,23 +134,24 @@ def read_record(path: Path) -> Record:
 
 
 def _from_version_1(found: dict[str, Any]) -> dict[str, Any]:
-    """It kept only a digest of its intervals, so those have to be given again."""
+    """It kept only a digest of its intervals, and no copy of a file. What is `lost` must be given again."""
     name, old = found["name"], found["settings"]
-    model, marks = old.get("model"), old.get("marks")
-    suffixes = {"report": (".html",), "elan": (".eaf",), "overlay": (".overlay.mp4", ".overlay.png")}
-    settings = vars(Settings()) | {
-        "model": None if model and Path(model["given"]).match("afa/model/units.npz") else model,
-        "neutral": old.get("neutral"),
-        "marks": marks,
-        "faces": [] if old.get("face") is None else [old["face"]],
-        "extras": [
-            extra for extra, ends in suffixes.items() if any(name + end in found["outputs"] for end in ends)
-        ],
-    }
-    if marks and os.path.normpath(Path(marks["given"], "../..", found["relative_source"])) == found["source"]:
-        settings["marks"] = None  # they lay in the folder's own marks/, so they were saved and not given
-    made_from = {"model": model["sha256"] if model else "", "marks": marks["sha256"] if marks else ""}
-    made_from |= {"lost_intervals": old["intervals"]} if old.get("intervals") else {}
+    given = {key: old.get(key) for key in ("model", "neutral", "marks")}
+    made_from = {key: own["sha256"] if (own := given[key]) else "" for key in ("model", "marks")}
+    if given["model"] and Path(given["model"]["given"]).match("afa/model/units.npz"):
+        given["model"] = None
+    if given["marks"]:  # those in the folder's own marks/ were saved, and not given
+        beside = Path(given["marks"]["given"], "../..", found["relative_source"])
+        given["marks"] = None if os.path.normpath(beside) == found["source"] else given["marks"]
+    gone = [key for key, own in given.items() if own and own["sha256"] and not Path(own["given"]).exists()]
+    if lost := gone + ["intervals"] * bool(old.get("intervals")):
+        made_from["lost"] = " ".join(lost)
+    suffixes = {"report": ["html"], "elan": ["eaf"], "overlay": ["overlay.mp4", "overlay.png"]}
+    settings = vars(Settings()) | given | dict.fromkeys(gone)
+    settings["faces"] = [] if old.get("face") is None else [old["face"]]
+    settings["extras"] = [
+        key for key, ends in suffixes.items() if any(f"{name}.{end}" in found["outputs"] for end in ends)
+    ]
     return vars(Record(name, keeps_name=True)) | found | {"settings": settings, "made_from": made_from}
 
 

@@ -17,7 +17,9 @@ def gaze_of(face: Evidence, model: UnitModel, grades: FloatArray) -> FloatArray:
     """Angles (frames, 2) in the camera's axes, from the eyes that are in sight and open by their `grades`."""
     assert model.heads
     channel, track = face.channels["picture"], face.track
-    is_open = (model.heads.read(channel).presence[..., column(43)] < _SHUT) & ~(grades[..., column(43)] >= TRACE)
+    is_open = (model.heads.read(channel).presence[..., column(43)] < _SHUT) & ~(
+        grades[..., column(43)] >= TRACE
+    )
     offsets = model.heads.iris_offsets(channel) - [(NASAL, 0), (-NASAL, 0)]
     offsets[..., 1] = CENTRE[1] + _VERTICAL_GAIN * (offsets[..., 1] - CENTRE[1])
     offsets[~is_open | model.hidden(face)[..., _EYE]] = np.nan

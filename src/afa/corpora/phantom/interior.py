@@ -10,7 +10,7 @@ from afa.corpora.phantom.portrait import paint, to_bytes
 SPRITE_CENTRE = 80  # the pixel, in both directions, that lies behind the middle of the opening
 SPRITE_X = ((np.arange(2 * SPRITE_CENTRE + 1) - SPRITE_CENTRE) / ATLAS_PX).astype(np.float32)[None]
 SPRITE_Y = SPRITE_X.T
-IRIS_Y = -0.015  # an eye that looks ahead has its iris a little above the middle of the opening
+IRIS_Y = -0.015  # the iris is drawn a little above the eyeball's centre
 _IRISES = ((52, 32, 22), (84, 54, 32), (104, 92, 56), (92, 116, 134))  # dark brown to blue
 
 

@@ -1,7 +1,7 @@
 """Turning a script into frames, a video, and the truth about them."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -81,6 +81,7 @@ class Take:
 
         period = min(frames, 60)
         self._turn = script["turn_degrees"] * timeline.drift(rng, frames, 3, period) * (0.8, 1, 0.6)
+        self._turn += timeline.swings(script)
         # Positive angles turn the nose down, turn it to the picture's right, and roll the head clockwise.
         self._rotations = Rotation.from_euler("xyz", self._turn * (-1, 1, 1), degrees=True).as_matrix()
         size = script["canthus_px"] * rng.uniform(0.88, 1.1)
@@ -90,6 +91,9 @@ class Take:
         self._gaze = timeline.gaze(rng, frames, script.get("glancing", 1))
         # The eyes stay partly on the camera as the head turns.
         self._gaze[:, 0] -= rng.random() * _EYEBALL * np.sin(np.radians(self._turn[:, 1]))
+        if "looks" in script:
+            self._gaze = _EYEBALL * np.einsum("fij,fi->fj", self._rotations, timeline.looks(script))[:, :2]
+            self._gaze[:, 1] -= IRIS_Y
         self._exposure = rng.uniform(0.85, 1.08) * (1 + 0.05 * timeline.drift(rng, frames, 1, period)[:, 0])
         self._side_light = rng.normal(0, 0.1) + 0.06 * timeline.drift(rng, frames, 1, period)[:, 0]
         self._noise = script["noise"] * rng.uniform(0.5, 1.5) / 32
@@ -156,7 +160,7 @@ class Take:
 
     def gaze_angles(self) -> FloatArray:
         """The line of sight on each frame in radians, to the picture's right and down."""
-        across = self._gaze / _EYEBALL
+        across = (self._gaze + np.array([0, IRIS_Y])) / _EYEBALL
         ahead = np.sqrt(np.maximum(1 - (across**2).sum(axis=1), 0))
         lines = np.einsum("fij,fj->fi", self._rotations, np.column_stack([across, ahead]))
         return np.arctan2(lines[:, :2], lines[:, 2:])
@@ -198,11 +202,15 @@ class Take:
 def write_sequence(script: Script, video: Path, truth: Path) -> None:
     """Write a script's H.264 video and its truth. The same script gives the same bytes."""
     take = Take(script)
-    with replacing(video) as partial, av.open(partial, "w", "mp4", {"fflags": "+bitexact"}) as container:
+    write_video(video, take)
+    stored.save(truth, "phantom-truth", TRUTH_VERSION, take.truth(), script=script)
+
+
+def write_video(path: Path, pictures: Iterable[Image], width: int = WIDTH) -> None:
+    with replacing(path) as partial, av.open(partial, "w", "mp4", {"fflags": "+bitexact"}) as container:
         stream = container.add_stream("libx264", RATE, dict(_X264))
-        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = WIDTH, HEIGHT, "yuv420p"
-        for rgb in take:
+        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = width, HEIGHT, "yuv420p"
+        for rgb in pictures:
             planes: Image = cv2.cvtColor(rgb, cv2.COLOR_RGB2YUV_I420)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(planes, format="yuv420p")))
         container.mux(stream.encode())
-    stored.save(truth, "phantom-truth", TRUTH_VERSION, take.truth(), script=script)

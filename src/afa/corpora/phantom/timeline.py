@@ -42,6 +42,22 @@ def drift(rng: Generator, frames: int, channels: int, period: float) -> FloatArr
     return PchipInterpolator(period * np.arange(len(knots)), knots)(np.arange(frames))
 
 
+def swings(script: Script) -> FloatArray:
+    """The degrees (frames, 3) of its nods and shakes. Each is an axis, degrees, start, period and count."""
+    frames, turn = np.arange(script["frames"]), np.zeros((script["frames"], 3))
+    for axis, degrees, start, period, count in script.get("swings", ()):
+        turn[:, axis] += degrees * np.sin(np.pi * ((frames - start) / period).clip(0, count)) ** 2
+    return turn
+
+
+def looks(script: Script) -> FloatArray:
+    """Lines of sight (frames, 3): into the camera, but for each look's degrees from its start to its stop."""
+    aside = np.zeros(script["frames"])
+    for degrees, start, stop in script["looks"]:
+        aside[round(start) : round(stop)] = np.radians(degrees)
+    return np.column_stack([np.sin(aside), 0 * aside, np.cos(aside)])
+
+
 def gaze(rng: Generator, frames: int, glancing: float = 1) -> FloatArray:
     """How far the irises are from straight ahead, (frames, 2).
 
