@@ -1,4 +1,4 @@
-"""The clinical measures of summary.csv. docs/code.md defines each, with its source."""
+"""The clinical measures of summary.csv. docs/outputs.md defines each, with its source."""
 
 from collections.abc import Callable
 from typing import Any

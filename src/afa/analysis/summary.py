@@ -1,4 +1,4 @@
-"""A recording's rows of summary.csv. docs/code.md defines each column."""
+"""A recording's rows of summary.csv. docs/outputs.md defines each column."""
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""The per-frame table and its CSV file. docs/code.md describes the columns."""
+"""The per-frame table and its CSV file. docs/outputs.md describes the columns."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path

@@ -71,6 +71,8 @@ def _onsets_in(path: Table, where: Mapping[str, str]) -> Iterator[Onset]:
 
     def onset(row: Row) -> Onset:
         named = "" if is_bids and recording != "recording" else recording  # BIDS's `video` is a stimulus
+        if named and named not in row.cells:  # as under a merged cell, which does not mean every recording
+            raise InputError("it names no recording, though other rows do")
         columns = row.others({time, named, "recording", "face_id"})
         return Onset(time_s(row), row.cells.get(named, ""), parse_face(row), columns, entities=entities)
 

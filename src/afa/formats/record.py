@@ -1,4 +1,4 @@
-"""What made a recording's outputs: OUT/records/NAME.json. docs/code.md describes the fields."""
+"""What made a recording's outputs: OUT/records/NAME.json. docs/outputs.md describes the fields."""
 
 import json
 import os

@@ -19,6 +19,7 @@ from afa.units.scale import UNITS, column, mean_of_sides, stronger_side
 PLAIN = 1.5  # a logit that no build explains
 _CAUTION = 0.5  # added to each logit, so that a doubtful action counts against a frame
 _SHORT = 250  # frames, below which the first ones count more
+_DOUBTFUL = 4.5  # logits by which a first frame may seem less at rest than another, and still count more
 _NOISY = 0.75  # the quantile of a resting face's grades that is taken for its noise
 
 
@@ -78,7 +79,8 @@ def _restfulness(logits: FloatArray, counted: BoolArray, since_first: IntArray) 
     # A short recording is often made to begin at rest.
     length = since_first[-1] + 1
     early = 1 + (_SHORT / length) ** 2 * np.exp(-since_first / min(length / 10, 2))
-    return early * np.exp(acting.min() - acting)
+    beyond = acting - acting.min()
+    return np.where(beyond < _DOUBTFUL, early, 1) * np.exp(-beyond)
 
 
 def _quantile(values: FloatArray, weights: FloatArray, share: float = 0.5) -> FloatArray:
