@@ -34,11 +34,24 @@ def main(scratch: Path, counts: list[int]) -> None:
                     table.symlink_to((one / folder / "take.csv").resolve())
             rows += [f"r{at},{1.03 + 2.7 * trial:.2f},{'ab'[trial % 2]}" for trial in range(20)]
         (scratch / "onsets.csv").write_text("\n".join(rows))
-        options = ["--onsets", scratch / "onsets.csv", "--window", "-1:4", "--baseline", "-1:0", "--by", "kind"]
-        began, child = time.monotonic(), subprocess.Popen([AFA, "epochs", out, *options, "--out", scratch / "epochs"])
+        options = [
+            "--onsets",
+            scratch / "onsets.csv",
+            "--window",
+            "-1:4",
+            "--baseline",
+            "-1:0",
+            "--by",
+            "kind",
+        ]
+        began, child = (
+            time.monotonic(),
+            subprocess.Popen([AFA, "epochs", out, *options, "--out", scratch / "epochs"]),
+        )
         usage, written = os.wait4(child.pid, 0)[2], (table := scratch / "epochs/epochs.csv").stat().st_size
         print(
-            f"{count} recordings: {time.monotonic() - began:.0f} s, {usage.ru_utime + usage.ru_stime:.0f} s of CPU, "
+            f"{count} recordings: {time.monotonic() - began:.0f} s, "
+            f"{usage.ru_utime + usage.ru_stime:.0f} s of CPU, "
             f"{usage.ru_maxrss / 1024:.0f} MB; {written / 1e6:.0f} MB written"
         )
         table.unlink()

@@ -12,6 +12,7 @@ import numpy as np
 from afa.batch.choices import parse_neutral
 from afa.batch.grading import Grading
 from afa.batch.running import Outcome
+from afa.coding.corrections import corrected
 from afa.coding.measuring import measure_person, measure_recording
 from afa.coding.neutral import measure_neutral, resting_picture
 from afa.corpora.phantom.plan import PhantomSettings, plan
@@ -69,9 +70,9 @@ def code_files(files, neutral=None, marks=None, model=None):
         return measure_neutral(resting_picture(Path(given.given)), measurements, files, face)
 
     settings = Settings(neutral=neutral and parse_neutral(neutral))
-    return Grading.of(
-        measure_recording(files, marks), settings, model, marks and marks.resting_frame, measured
-    ).coder
+    measurements = measure_recording(files)
+    measurements = corrected(measurements, files, marks) if marks else measurements
+    return Grading.of(measurements, settings, model, marks, None, measured).coder
 
 
 def sightings_of(frames):

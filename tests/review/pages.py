@@ -90,6 +90,11 @@ class Tab:
         self.page.mouse.move(*start + by, steps=3)
         self.page.mouse.up()
 
+    def on_timeline(self, unit, frame):
+        place = "(at) => import('./main.js').then(({ page }) => page.timeline.placeOf(...at))"
+        box = self["#timeline"].bounding_box()
+        return np.add([box["x"], box["y"]], self.page.evaluate(place, [unit, frame]))
+
     def save(self):
         self.press("Control+s")
         self.says("Saved.")
@@ -98,7 +103,9 @@ class Tab:
         expect(self["#working"]).to_be_hidden(timeout=300_000)  # the tracker may have to be compiled
 
 
-def code(folder):
+def code(folder, *options):
     """`afa code videos --out out`, without the cost of starting it."""
-    done = CliRunner().invoke(app, ["code", f"{folder}/videos", "--out", f"{folder}/out", "--cores", "1"])
+    done = CliRunner().invoke(
+        app, ["code", f"{folder}/videos", "--out", f"{folder}/out", "--cores", "1", *options]
+    )
     assert done.exit_code == 0, done.output

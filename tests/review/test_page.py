@@ -72,7 +72,7 @@ def test_three_clicks_mark_a_faceless_frame_for_a_study(project, tab_at):
         afa_study(
             project / "sequences.csv", project / "study", "--cores", "1", check=False, methods=["points_dfa"]
         )
-        return {entry.name: entry for entry in read_index(project / "study")}
+        return {entry.name: entry for entry in read_index(project / "study").entries}
 
     before = study()
     assert before["texture"].cause == "no face was found"

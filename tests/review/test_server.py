@@ -156,8 +156,10 @@ def test_points_curves_and_events_are_those_of_the_tables(client, project):
     table, events = (pd.read_csv(project / f"out/smile{kind}.csv") for kind in ("", ".events"))
     tracks = client.get(f"{address_of(client, 'smile')}/tracks").json()
     rows = np.frombuffer(client.get(f"tracks/{tracks['id']}/0/points/0/12").content, "<f4").reshape(12, -1)
-    places = ["timestamp", *(f"{axis}_{name}" for name in NAMES for axis in "xy")]
-    assert rows[1:11] == pytest.approx(table[places].to_numpy(), abs=1e-3)
+    places = [f"{axis}_{name}" for name in NAMES for axis in "xy"]
+    assert rows[1:11] == pytest.approx(table[places].to_numpy(), abs=0.006)
+    times_s = np.frombuffer(client.get(f"tracks/{tracks['id']}/0/times").content, "<f4")
+    assert times_s == pytest.approx(table.timestamp)
     assert np.isnan(rows[[0, 11]]).all()
     curves = np.frombuffer(client.get(f"tracks/{tracks['id']}/0/curves").content, np.uint8).reshape(10, -1)
     at = 1 + 2 * [unit["unit"] for unit in client.get("layout").json()["units"]].index(12)
@@ -192,7 +194,7 @@ def test_of_two_faces_the_marked_one_is_shown_and_its_automatic_marks_kept(tmp_p
         for shift in (np.array([0, 0]), np.array([take(0)[0][0].shape[1], 0])):
             save(client, "two", shift)
             tracks = client.get(f"{address_of(client, 'two')}/tracks").json()
-            own = tracks["layers"][tracks["own"]]["automatic"]["points"]
+            own = tracks["layers"][tracks["owners"][0]]["automatic"]["points"]
             assert own["nose_tip"] == pytest.approx(TRUE[0, NAMES.index("nose_tip")] + shift, abs=80)
             assert as_document(read_marks(tmp_path / "out/marks/automatic/two.json"))["points"] == own
             assert not tracks["current"]
@@ -219,7 +221,7 @@ def test_a_stale_page_can_neither_save_nor_withdraw(client, project):
         ({"points": as_document(Marks(TRUE[0] * [-1, 1]))["points"]}, "mirrored"),
         ({"shift": 5000}, "outside the picture"),
         ({"source": "1-0"}, "has changed"),
-        ({"marker": "x" * 4_000_000}, "at most 3 MB"),
+        ({"marker": "x" * 7_000_000}, "at most 6 MB"),
     ],
 )
 def test_marks_that_the_next_run_could_not_use_are_refused(client, project, changes, cause):

@@ -56,7 +56,7 @@ def test_the_shipped_model_grades_the_tracks(released):
 def test_the_page_shows_the_folder(released):
     project = Coded(released / "coded")
     (recording,) = project.recordings()
-    (layer,) = project.stored(recording).summary()["layers"]
+    (layer,) = project.stored(recording).summary(None)["layers"]
     assert recording.files == (released / "take.mp4",)
     assert {event["unit"] for event in layer["events"]} == {12, 25}
 

@@ -1,15 +1,15 @@
 """A person's marks and corrections are where tracking goes on from."""
 
-import cv2
 import numpy as np
 import pytest
 
+from afa.coding.corrections import corrected, marked_face
+from afa.coding.measuring import measure_recording
 from afa.face import networks
 from afa.face.points import NAMES, indices
-from afa.media.frames import read_frames
+from afa.formats.marks import Marks
+from afa.media.frames import HeldFrames, read_frames
 from afa.tracking import mesh_check
-from afa.tracking.starting import start_on
-from afa.tracking.tracker import Tracker
 from takes import MOUTH, shown, take, track_of, with_hand
 
 BLANK = np.full((490, 640, 3), 128, np.uint8)
@@ -22,12 +22,13 @@ def only(points, which):
 
 
 def in_scene(frames, marks, corrections=None):
-    """The marked face's points on each frame, and every id that is left."""
-    scene = Tracker(start_on(frames[0], marks), corrections=corrections)
-    seen = [scene.advance(frame) for frame in frames]
-    nowhere = np.full((len(NAMES), 2), np.nan)
-    points = [scene.references[0].points(faces[0].nodes) if 0 in faces else nowhere for faces in seen]
-    return np.array(points), scene.references.keys() - scene.joined
+    """The marked face's points on each frame, and every id."""
+    footage = HeldFrames([frame.pixels for frame in frames])
+    found = corrected(measure_recording(footage), footage, Marks(marks, corrections=corrections or {}))
+    points, rows = np.full((len(frames), len(NAMES), 2), np.nan), np.concatenate(list(found.rows()))
+    track = found.faces_in(rows)[marked_face(found, Marks(marks))].track
+    points[track.frames - 1] = track.points
+    return points, set(found.references)
 
 
 def in_sequence(frames, marks, corrections=None):
@@ -74,16 +75,6 @@ def test_a_correction_revives_a_lost_face(no_detector, tracked, given):
     assert np.isnan(points[2:4]).all()
     assert points[4, given] == pytest.approx(true[4, given], abs=0.01)
     assert np.linalg.norm(points[4:] - true[4:], axis=2).mean(axis=1).max() < 1.5
-
-
-def test_a_face_that_was_taken_for_a_stranger_is_given_back():
-    pictures, truth = take(1)
-    changed = [255 - cv2.GaussianBlur(picture, (0, 0), 1) for picture in pictures[:2]]
-    marks = truth["points"][0]
-    points, ids = in_scene(shown(changed[:1] + pictures), marks, {4: truth["points"][2]})
-    assert np.isnan(points[1:3]).all()
-    assert ids == {0}
-    assert np.linalg.norm(points[-1] - truth["points"][-1], axis=1).mean() < 1.5
 
 
 def test_correcting_a_brow_does_not_learn_the_hand_on_the_mouth():

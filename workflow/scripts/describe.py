@@ -16,7 +16,7 @@ def run(job: Job, study: Study) -> None:
     described = {
         "corpus": {key: spec[key] for key in ("name", "faces", "about")} | describe_sample(rows, tracks),
         "coders": attempt(lambda: coder_agreement(rows, regions, spec["label_rule"], scoring)),
-        "marking": attempt(lambda: marking_reliability(tracks, sum(row["marked_apart"] for row in rows))),
+        "marking": attempt(lambda: marking_reliability(tracks, [row["second_marking"] for row in rows])),
         "excluded": [
             {"sequence": row["sequence"], "subject": row["subject"], "cause": track}
             # Our own tracker does without the anchors.

@@ -20,6 +20,7 @@ from afa.formats.openface import MERGED
 from afa.formats.span_codes import parse_map
 from afa.formats.tables import write_table
 from afa.statistics.reliability import Tally, pooled, tally
+from afa.statistics.runs import runs
 from afa.statistics.unit_figures import FIGURES, LIMITS, figures
 
 _COUNTS = ("frames", "left_out", "uncoded_a", "uncoded_b")
@@ -39,15 +40,23 @@ class Agreement:
     faults: list[str]  # why a file or a pair was not compared
     notes: list[str]
     settings: dict[str, Any]
+    differences: pd.DataFrame  # each stretch on which only one of the two has a unit
 
     def write(self, folder: Path) -> None:
-        """Write agreement.csv, agreement_by_recording.csv and agreement.json."""
+        """Write agreement.csv, agreement_by_recording.csv, differences.csv and agreement.json."""
         summary = folder / "agreement.json"
-        summary.unlink(missing_ok=True)  # written last, it shows that the three belong together
-        for name, table in (("agreement", self.units), ("agreement_by_recording", self.recordings)):
+        summary.unlink(missing_ok=True)  # written last, it shows that they belong together
+        tables = {
+            "agreement": self.units,
+            "agreement_by_recording": self.recordings,
+            "differences": self.differences,
+        }
+        for name, table in tables.items():
             write_table(folder / f"{name}.csv", table.columns, _records(table))
         write_json(
-            summary, vars(self) | {"units": _records(self.units), "recordings": _records(self.recordings)}
+            summary,
+            {name: own for name, own in vars(self).items() if name != "differences"}
+            | {"units": _records(self.units), "recordings": _records(self.recordings)},
         )
 
 
@@ -61,6 +70,7 @@ class _Compared(NamedTuple):
     unit: Action
     tally: Tally
     left_out: Counter[str]
+    differences: list[tuple[float, float, float, str]]  # the start, end, duration and coding of each
 
 
 def agree(
@@ -99,7 +109,7 @@ def agree(
             first, second = sides[0].source(key_a), sides[1].source(key_b)
             codes = first.read(), second.read()
             notes += [note for own in codes if not isinstance(own, FrameCodes) for note in own.notes]
-            known = _units(codes[0], sides[0], units), _units(codes[1], sides[1], units)
+            known = known_units(codes[0], sides[0], units), known_units(codes[1], sides[1], units)
             timeline = common_frames(*codes, timing)
         except InputError as error:
             faults.append(str(error))
@@ -133,10 +143,18 @@ def agree(
         faults,
         list(dict.fromkeys(sides[0].notes + sides[1].notes + notes)),
         settings | {"face_a": face_a, "face_b": face_b},
+        pd.DataFrame(
+            [
+                (own.recording, own.unit.unit, _SIDES[own.unit.side], *row)
+                for own in compared
+                for row in own.differences
+            ],
+            columns=["recording", "unit", "side", "start", "end", "duration", "only_in"],
+        ),
     )
 
 
-def _units(codes: Codes, side: Side, named: Collection[int] | None) -> _Known:
+def known_units(codes: Codes, side: Side, named: Collection[int] | None) -> _Known:
     """Spans show only what occurred, so a unit that is anywhere in a side's files was looked for in all."""
     if isinstance(codes, FrameCodes):
         known = set(codes.units)
@@ -174,7 +192,27 @@ def _compare(
         gaps_a, gaps_b = np.isnan(a[:, 0]), np.isnan(b[:, 0])
         counts = {"left_out": gaps_a | gaps_b, "uncoded_a": gaps_a, "uncoded_b": gaps_b}
         left_out = Counter({name: np.count_nonzero(gaps) for name, gaps in counts.items()})
-        yield _Compared(recording, participant, unit, tally(timeline.times_s, a, b, tolerance_s), left_out)
+        yield _Compared(
+            recording,
+            participant,
+            unit,
+            tally(timeline.times_s, a, b, tolerance_s),
+            left_out,
+            _differences(timeline.times_s, a[:, 0] - b[:, 0], tolerance_s),
+        )
+
+
+def _differences(
+    times_s: FloatArray, lead: FloatArray, tolerance_s: float
+) -> list[tuple[float, float, float, str]]:
+    """`lead` is A's presence less B's. A stretch that is no longer than the tolerance is passed over."""
+    edges_s = np.append(times_s, 2 * times_s[-1:] - times_s[-2:][:1]).round(4)
+    found = [
+        (start_s, end_s, round(end_s - start_s, 4), name)
+        for name, sign in (("A", 1), ("B", -1))
+        for start_s, end_s in edges_s[runs(lead == sign)].tolist()
+    ]
+    return sorted(row for row in found if row[2] > tolerance_s or not tolerance_s)
 
 
 def _row(compared: list[_Compared]) -> dict[str, Any]:

@@ -145,7 +145,7 @@ def _add_file(side: Side, path: Path) -> None:
         read = partial(read_frame_codes, path, side.face)
         side.add(Source(path.stem, path, read, True, _participant_of(faces, side.face)))
     elif path.suffix.lower() == ".eaf":
-        tiers, intervals, untimed = read_elan(path)
+        tiers, intervals, untimed, _ = read_elan(path)
         side.notes += [f"{path}: annotations left out for want of a time: {untimed}"] * bool(untimed)
         _add_spans(side, path, {"": intervals}, tiers)
     else:

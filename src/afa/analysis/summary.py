@@ -25,6 +25,7 @@ SUMMARY_COLUMNS = (
     *(f"AU{unit:02}_asymmetry" for unit in SIDED),
     *("model", "motionless"),
     *CLINICAL_COLUMNS,
+    *("checked_events", "unchecked_events"),
 )
 # Counted like further units: 12 with 6, a blink that is no wink, and each eye's blink.
 _DUCHENNE, _BLINK, _RIGHT_BLINK, _LEFT_BLINK = range(len(UNITS), len(UNITS) + 4)
@@ -62,11 +63,15 @@ def _rows(course: Course, events: Sequence[Event], intervals: Sequence[Interval]
     weights = np.diff(course.times_s) if course.is_timed else np.ones(course.frames)
     faces: list[tuple[int | None, Curves]] = [*course.faces.items()]
     for face, curves in faces or [(None, Curves.of_nobody())]:
-        onsets = _onsets(curves, [event for event in events if event.face_id == face])
+        own = [event for event in events if event.face_id == face]
+        onsets, checks = _onsets(curves, own), np.array([event.checked for event in own], int)
         clinical = Clinical(curves, course)
         for label, chosen in _parts(course, face, by_label):
             row: Row = {"face_id": face, "interval": label, "neutral_frame": curves.neutral_frame}
             counts = np.bincount(onsets[chosen[onsets[:, 0]], 1], minlength=_LEFT_BLINK + 1)
+            row["unchecked_events"], row["checked_events"] = np.bincount(
+                checks[chosen[onsets[: len(own), 0]]], minlength=2
+            ).tolist()
             rows = np.flatnonzero(chosen[curves.places])
             row |= clinical.figures(rows, weights[curves.places[rows]])
             yield row | _figures(curves, chosen, counts, weights, course.is_timed)

@@ -33,7 +33,7 @@ def tabulate(
     model: str,
 ) -> Tables:
     """`model` is the SHA-256 of its weights."""
-    events, source = find_events(course), coder.measurements.source
+    events, source = find_events(course, coder.rulings), coder.measurements.source
     spans = cache(partial(IntervalColumns, intervals if course.is_timed else ()))
     summary = summary_rows(
         name,

@@ -69,9 +69,7 @@ class OutputCache:
             elif path.suffix == _WORKED_ON:
                 kept[name] = entry
                 if not is_current:
-                    notes.append(
-                        f"{path} has been edited, so it is left as it is; move it to get the new coding"
-                    )
+                    notes.append(f"{path} has been edited, so it is left as it is; see --take-elan")
             elif name not in self.irreplaceable and (name in wanted or not is_current):
                 notes.append(set_aside(path, self.out))
             else:

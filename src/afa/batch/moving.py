@@ -12,7 +12,7 @@ from afa.batch.cache import check_free
 from afa.batch.kept import FILES, NEUTRALS
 from afa.batch.names import output_names
 from afa.errors import InputError
-from afa.formats.record import Record, read_records, record_file, write_record
+from afa.formats.record import TRACKS, Record, read_records, record_file, write_record
 from afa.typed import as_on_disk
 lazy from afa.formats.marks import all_saved  # pydantic is slow to import
 
@@ -71,13 +71,14 @@ def adopt(folder: Path, out: Path) -> list[str]:
         names.append(own.name if own else record.name)
         if not own:
             check_free([out / tracks])
-            for path in filter(Path.is_file, all_saved(folder, record.name)):
+            kept = {name: entry for name, entry in record.outputs.items() if name.startswith(f"{TRACKS}/")}
+            for path in filter(Path.is_file, [*all_saved(folder, record.name), *map(folder.joinpath, kept)]):
                 _copy(path, folder, out)
             with suppress(ValueError):  # on another drive
                 record.relative_source = Path(
                     os.path.relpath(record.moved_source(folder), out.resolve())
                 ).as_posix()
-            write_record(out, replace(record, state="started", outputs={tracks: record.outputs[tracks]}))
+            write_record(out, replace(record, state="started", outputs=kept))
         if not (out / tracks).exists():
             _copy(folder / tracks, folder, out)
     for path in (*folder.glob(f"{FILES}/*"), *folder.glob(f"{NEUTRALS}/*")):

@@ -19,6 +19,7 @@ class OutputNames(NamedTuple):
     """Paths in the folder."""
 
     tracks: str
+    corrected: str  # the tracks under a person's marks
     rests: str
     warning: str
     table: str
@@ -33,6 +34,7 @@ class OutputNames(NamedTuple):
 def output_names(name: str, files: Sequence[Path] | Sequence[str]) -> OutputNames:
     return OutputNames(
         f"{TRACKS}/{name}.npz",
+        f"{TRACKS}/corrected/{name}.npz",
         f"{TRACKS}/rests/{name}.npz",
         f"{name}.incomplete.txt",
         f"{name}.csv",

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,11 @@ from afa.atomic import write_text
 from afa.batch.cache import OutputCache
 from afa.batch.grading import Grading
 from afa.batch.identity import size_of
-from afa.batch.kept import kept, kept_neutral
 from afa.batch.names import output_names
 from afa.batch.recordings import Recording
 from afa.batch.running import Outcome
+from afa.batch.stored import Stored
+from afa.coding.corrections import corrected
 from afa.coding.curves import Gatherer
 from afa.coding.events import write_events_for_elan
 from afa.coding.measuring import measure_recording
@@ -31,24 +32,19 @@ from afa.formats.record import Record, read_record, record_file
 from afa.formats.settings import Settings
 from afa.formats.stored import made_by
 from afa.formats.tables import write_table
-from afa.formats.tracks import open_measurements, save_measurements
+from afa.formats.tracks import Measurements, save_measurements
 from afa.formats.unit_model import SHIPPED, weights_file
 from afa.media.frames import Frame, read_frames
 from afa.media.pictures import is_picture
 from afa.workers import Progress, one_thread
-lazy from afa.formats.marks import (
-    read_marks,  # pydantic is slow to import
-    read_marks_of,
-    saved_marks,
-)
 lazy from afa.media.seeking import chosen_frames
 lazy from afa.report.overlay import draw_overlay, write_overlay
 lazy from afa.report.recording import write_page
 
 # An output is made again when the code of its stage changes, or of an earlier one.
-_STAGES = {
+STAGES = {
     "tracking": ("afa.coding.measuring",),
-    "grading": ("afa.batch.grading", "afa.batch.kept", "afa.coding.openface", "afa.analysis.tables"),
+    "grading": ("afa.batch.stored", "afa.coding.openface", "afa.analysis.tables"),
     "pages": ("afa.report.recording", "afa.report.overlay", "afa.media.seeking"),
 }
 
@@ -126,15 +122,13 @@ class OutputWriter:
             cache.close()
         return Outcome(note="\n".join(notes)) if only_rests else _outcome(record, *notes, skipped=not due)
 
-    def _saved_marks(self, recording: Recording) -> Path | None:
-        is_saved = (self.out / "marks").is_dir() and (saved := saved_marks(self.out, recording.name)).exists()
-        return saved if is_saved else None
-
     def _made_from(self, recording: Recording, record: Record, only_rests: bool) -> dict[str, str]:
-        settings, saved = recording.settings, self._saved_marks(recording)
-        return {stage: code_digest(*modules) for stage, modules in _STAGES.items()} | {
+        settings, stored = recording.settings, Stored(self.out, recording, record.sha256)
+        marks, edits = stored.saved_marks, stored.saved_edits
+        return {stage: code_digest(*modules) for stage, modules in STAGES.items()} | {
             "model": settings.model.sha256 if settings.model else _shipped_sha256(),
-            "marks": sha256_of(saved) if saved else settings.marks.sha256 if settings.marks else "",
+            "marks": sha256_of(marks) if marks else settings.marks.sha256 if settings.marks else "",
+            "edits": sha256_of(edits) if edits else "",
             "baseline": record.made_from.get("baseline", "") if only_rests else baseline_digest(recording),
         }
 
@@ -170,11 +164,13 @@ class OutputWriter:
 
     def _wanted(self, recording: Recording, only_rests: bool) -> list[str]:
         names = output_names(recording.name, recording.files)
+        is_marked = recording.settings.marks or Stored(self.out, recording, "").saved_marks
+        tracks = [names.tracks, *[names.corrected] * bool(is_marked and not recording.is_archived)]
         if only_rests:
-            return [names.tracks, names.rests]
+            return [*tracks, names.rests]
         impossible = ["elan"] * is_picture(recording.files[0]) + ["report", "overlay"] * recording.is_archived
         extras = [getattr(names, extra) for extra in recording.settings.extras if extra not in impossible]
-        return [names.tracks, names.table, names.events, names.summary, *extras]
+        return [*tracks, names.table, names.events, names.summary, *extras]
 
     def _cache(self, recording: Recording, record: Record) -> OutputCache:
         names, settings, made_from = (
@@ -182,19 +178,21 @@ class OutputWriter:
             record.settings,
             record.made_from,
         )
-        tracked = digest([made_from["tracking"], record.sha256, made_from["marks"]])
+        tracked = digest([made_from["tracking"], record.sha256])
         if recording.is_archived and (entry := record.outputs.get(names.tracks)):
             tracked = entry.recipe
         rests = [
             settings.neutral and settings.neutral.key,
             [row.key[:2] for row in settings.design if row.neutral],
         ]
-        rested = digest([tracked, made_from["grading"], rests, settings.faces, settings.fps])
+        marked = digest([tracked, made_from["grading"], made_from["marks"]])
+        rested = digest([marked, made_from.get("edits"), rests, settings.faces, settings.fps])
         coded = digest([rested, made_from["model"], made_from["baseline"]])
         design, files = [row.key for row in settings.design], [Path(file).name for file in record.files]
         tabulated = digest([coded, design, settings.intervals])
         recipes = {
             names.tracks: tracked,
+            names.corrected: marked,
             names.rests: digest([rested, design, files[0]]),
             names.warning: digest([tracked, record.name, files[0]]),
             names.table: digest([coded, is_picture(recording.files[0]) and files]),
@@ -205,35 +203,31 @@ class OutputWriter:
             names.overlay: digest([coded, made_from["pages"]]),
             names.report: digest([tabulated, made_from["pages"], record.name, files[0]]),
         }
-        return OutputCache(
-            self.out, record, recipes, [names.tracks, names.report, names.overlay] * recording.is_archived
-        )
+        needing_video = [
+            names.tracks,
+            names.report,
+            names.overlay,
+            *[names.corrected] * bool(made_from["marks"]),
+        ]
+        return OutputCache(self.out, record, recipes, needing_video * recording.is_archived)
 
     @contextmanager
     def _grading(self, recording: Recording, cache: OutputCache, progress: Progress) -> Iterator[Grading]:
         """From the stored tracks if they are current, and else from the video."""
-        tracks, settings = output_names(recording.name, recording.files).tracks, recording.settings
-        files = None if recording.is_archived else recording.files
-        marks = None
-        if path := self._saved_marks(recording) or (settings.marks and kept(self.out, settings.marks)):
-            marks = read_marks_of(path, files) if files else read_marks(path)
-        grade = partial(
-            Grading.of,
-            settings=settings,
-            model=kept(self.out, settings.model) if settings.model else None,
-            resting_frame=marks.resting_frame if marks else None,
-            measured=partial(kept_neutral, self.out, cache.record.sha256, files),
-        )
-        if tracks not in cache.due:
-            with open_measurements(self.out / tracks, str(recording.files[0])) as measurements:
-                yield grade(measurements)
-            return
-        # The tracks are stored before a face or a frame is looked for, so a wrong number costs no tracking.
-        measurements = measure_recording(recording.files, marks, progress)
-        with cache.writing(tracks) as path:
-            save_measurements(path, measurements)
-        cache.save()
-        yield grade(measurements)
+        stored = Stored(self.out, recording, cache.record.sha256)
+        names, marks, edits = stored.names, stored.marks(), stored.edits()
+        with ExitStack() as held:
+            # Tracks are stored before a face or a frame is looked for, so a wrong number costs no tracking.
+            if names.tracks in cache.due:
+                measurements = _kept(cache, names.tracks, measure_recording(recording.files, progress))
+            else:
+                is_current = names.corrected not in cache.due
+                measurements = held.enter_context(stored.tracks(corrected=is_current))
+            if marks and names.corrected in cache.due:
+                measurements = _kept(
+                    cache, names.corrected, corrected(measurements, recording.files, marks, progress)
+                )
+            yield stored.grading(measurements, marks, edits)
 
     def _write(
         self, recording: Recording, cache: OutputCache, grading: Grading, progress: Progress, only_rests: bool
@@ -248,7 +242,7 @@ class OutputWriter:
         output(names.rests, lambda path: save_baselines(path, grading.rests()))
         if only_rests:
             return
-        coder, intervals = grading.sharing(recording.shared).coder, recording.settings.intervals
+        coder, intervals = grading.finished(recording.shared), recording.settings.intervals
         record.fault, record.faces, record.made_by = coder.measurements.fault, grading.faces, made_by()
         record.trained_on, record.unvalidated = coder.provenance
         if record.fault and not record.outputs.get(names.warning):
@@ -259,7 +253,7 @@ class OutputWriter:
         gatherer = Gatherer()
         blocks = gatherer.passing(_reporting(coder.blocks(), progress))
         pictures = [file.name for file in recording.files if is_picture(file)]
-        output(names.table, lambda path: write_frame_table(path, blocks, files=pictures))
+        output(names.table, lambda path: write_frame_table(path, blocks, coder.columns, pictures))
         for _ in blocks:
             pass
         course = gatherer.course()
@@ -285,6 +279,13 @@ class OutputWriter:
         )
         frames = _reporting(read_frames(recording.files), progress)
         output(names.overlay, lambda path: write_overlay(path, draw_overlay(frames, coder.blocks())))
+
+
+def _kept(cache: OutputCache, name: str, measurements: Measurements) -> Measurements:
+    with cache.writing(name) as path:
+        save_measurements(path, measurements)
+    cache.save()
+    return measurements
 
 
 def _describe_source(record: Record, recording: Recording, out: Path) -> None:

@@ -14,39 +14,50 @@ lazy from afa.facs.notation import units_of
 lazy from afa.formats.span_codes import read_map
 
 _CODING = "A file or folder: our CSV, OpenFace's, ELAN, DISFA's labels or a table of intervals."
-_MOST_NOTES = 10
+_MOST_NOTES, _LONGEST = 10, 5
+
+# The options that say how to read a coder's file, which `afa train` has too.
+Maps = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--map", metavar="TIER=UNIT|FILE", help="What a tier or label means, as in smile=12. Repeatable."
+    ),
+]
+Offset = Annotated[float, typer.Option(help="Seconds to add to the second coding's times.")]
+Fps = Annotated[float | None, typer.Option(help="The frame rate, where the files give none.")]
+Span = Annotated[
+    str | None,
+    typer.Option(metavar="all|annotated|START-END", help="The part of each recording that was coded."),
+]
+Units = Annotated[str | None, typer.Option(help="The units that were looked for, as in 4,6,12.")]
+
+
+def read_tiers(maps: list[str] | None) -> dict[str, str]:
+    tiers: dict[str, str] = {}
+    for entry in maps or ():
+        tier, _, unit = entry.rpartition("=")
+        tiers |= {tier: unit} if tier and not Path(entry).is_file() else read_map(Path(entry))
+    return tiers
 
 
 def agree(
     a: Annotated[Path, typer.Argument(help=_CODING)],
     b: Annotated[Path, typer.Argument(help="Another coding of the same recordings.")],
     out: Annotated[Path | None, typer.Option(help="A folder for the figures, as CSV and JSON.")] = None,
-    maps: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--map", metavar="TIER=UNIT|FILE", help="What a tier or label means, as in smile=12. Repeatable."
-        ),
-    ] = None,
-    offset: Annotated[float, typer.Option(help="Seconds to add to B's times.")] = 0,
+    maps: Maps = None,
+    offset: Offset = 0,
     tolerance: Annotated[float, typer.Option(min=0, help="Seconds by which the two may miss.")] = 0,
-    fps: Annotated[float | None, typer.Option(help="The frame rate, where the files give none.")] = None,
-    span: Annotated[
-        str | None,
-        typer.Option(metavar="all|annotated|START-END", help="The part of each recording that was coded."),
-    ] = None,
-    units: Annotated[str | None, typer.Option(help="The units that were looked for, as in 4,6,12.")] = None,
+    fps: Fps = None,
+    span: Span = None,
+    units: Units = None,
     face_a: Annotated[int | None, typer.Option(min=0, help="Which face of A, if it has several.")] = None,
     face_b: Annotated[int | None, typer.Option(min=0, help="Which face of B.")] = None,
 ) -> None:
     """Measure how well two codings of the same recordings agree, unit by unit."""
-    tiers: dict[str, str] = {}
-    for entry in maps or ():
-        tier, _, unit = entry.rpartition("=")
-        tiers |= {tier: unit} if tier and not Path(entry).is_file() else read_map(Path(entry))
     found = comparison.agree(
         a,
         b,
-        tiers=tiers,
+        tiers=read_tiers(maps),
         offset_s=offset,
         tolerance_s=tolerance,
         fps=fps,
@@ -101,6 +112,11 @@ def _remarks(found: Agreement) -> Iterator[str]:
     for name, recordings in (("A", found.only_a), ("B", found.only_b)):
         if recordings:
             yield f"Only in {name}: {', '.join(recordings)}"
+    if len(differences := found.differences[found.differences["side"] == ""]):
+        yield f"Stretches that differ: {len(differences)}, which --out lists. The longest:"
+        for row in differences.nlargest(_LONGEST, "duration").itertuples():
+            when = f"from {row.start:.2f} to {row.end:.2f} s"
+            yield f"  {row.recording}: AU {row.unit} only in {row.only_in}, {when}"
     by_reason: dict[str, list[str]] = {}
     for row in found.units.itertuples():
         for reason in row.undefined.split("; "):

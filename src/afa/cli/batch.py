@@ -18,15 +18,19 @@ from afa.batch.recordings import Recording, find_recordings
 from afa.batch.running import Outcome, Work, run_batch
 from afa.batch.writer import OutputWriter, baseline_digest
 from afa.coding.neutral import resting_picture
+from afa.errors import InputError
 from afa.face.networks import are_at_hand, fetch
 from afa.formats.record import RECORDS, read_records
 from afa.workers import one_thread
+lazy from afa.batch.elan_edits import take_elan
 
 _MOST_NOTES = 20
 _CAUTION = "The model was trained on {}. No certified coder has checked it."
 
 
-def code_batch(inputs: Sequence[Path], out: Path, options: Options, *, as_frames: bool, cores: int) -> bool:
+def code_batch(
+    inputs: Sequence[Path], out: Path, options: Options, *, as_frames: bool, elan_by: str | None, cores: int
+) -> bool:
     """Whether every input was coded to its end. A mistake in an option raises before any output changes."""
     choices, folders = Choices.read(options), list(filter(is_outputs, inputs))
     found, complaints = find_recordings(inputs, as_frames=as_frames, may_be_empty=folders)
@@ -44,7 +48,7 @@ def code_batch(inputs: Sequence[Path], out: Path, options: Options, *, as_frames
             with one_thread():
                 resting_picture(Path(options.neutral.given))
         withdraw_summaries(out, tell)
-        outcomes = list(_told(_outcomes(out, planned, cores), planned.notes, out))
+        outcomes = list(_told(_outcomes(out, planned, elan_by, cores), planned.notes, out))
         records = [record for record in read_records(out) if is_whole(out, record)]
         write_summaries(out, records, tell)
 
@@ -63,13 +67,18 @@ def code_batch(inputs: Sequence[Path], out: Path, options: Options, *, as_frames
         models = sorted({record.trained_on for record in coded if record.unvalidated})
         lines += [f"Summary: {out / SUMMARY}", *map(_CAUTION.format, models)]
     print(*lines, sep="\n", file=sys.stderr)
-    return not complaints and len(good) == len(names)
+    return not complaints and len(good) == len(names) and not any(outcome.fault for outcome in outcomes)
 
 
-def _outcomes(out: Path, planned: Plan, cores: int) -> Iterator[Outcome]:
+def _outcomes(out: Path, planned: Plan, elan_by: str | None, cores: int) -> Iterator[Outcome]:
     writer, batch = OutputWriter(out), planned.batch
     others = [own for own in planned.others if own.record and is_whole(out, own.record)]
     planned.rename(out)
+    for recording in batch if elan_by else ():
+        try:
+            yield Outcome(note="\n".join(take_elan(out, recording, elan_by or "")))
+        except InputError as error:
+            yield Outcome(str(error))
     waiting = [own for own in sharers([*batch, *others]) if not writer.if_done(own, only_rests=True)]
     # A fault will come again, and is told then.
     notes = [

@@ -33,7 +33,9 @@ def code(
     ] = None,
     model: Annotated[
         Path | None,
-        typer.Option(help="The model/ folder of a study.", show_default="the one that ships"),
+        typer.Option(
+            help="The folder of `afa train`, or the model/ of a study.", show_default="the one that ships"
+        ),
     ] = None,
     face: Annotated[
         int | None, typer.Option(min=0, help="Report only this face, and any that were chosen before.")
@@ -67,6 +69,12 @@ def code(
     reset: Annotated[
         bool, typer.Option("--reset", help="Forget the options that these recordings had in earlier runs.")
     ] = False,
+    take_elan: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Take in the changes that NAME made to the ELAN files in the folder."
+        ),
+    ] = None,
     cores: Annotated[
         int | None, typer.Option(min=1, help="Recordings to code at once.", show_default="all")
     ] = None,
@@ -78,5 +86,7 @@ def code(
     wanted = {"report": report, "elan": elan, "overlay": overlay, "openface": openface}
     rest = None if neutral is None else parse_neutral(neutral)
     options = Options(rest, marks, model, face, fps, design, intervals, [*filter(wanted.get, wanted)], reset)
-    if not code_batch(inputs, out, options, as_frames=frames, cores=cores or available_cores()):
+    if not code_batch(
+        inputs, out, options, as_frames=frames, elan_by=take_elan, cores=cores or available_cores()
+    ):
         raise typer.Exit(1)

@@ -12,6 +12,7 @@ from afa.cli.epochs import epochs
 from afa.cli.review import review
 from afa.cli.sample import sample
 from afa.cli.study import study
+from afa.cli.train import train
 from afa.errors import AfaError
 lazy from afa.face.networks import fetch
 lazy from afa.formats.stored import made_by
@@ -27,6 +28,7 @@ app.command()(epochs)
 app.command()(study)
 app.command()(agree)
 app.command()(review)
+app.command()(train)
 app.command()(sample)
 
 

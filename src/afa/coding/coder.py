@@ -1,6 +1,6 @@
 """The second pass over a recording: refer its measurements to the resting face, without the video."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -12,6 +12,7 @@ from afa.arrays import FloatArray
 from afa.coding.curves import Course, Gatherer
 from afa.coding.people import is_motionless, samples, sightings
 from afa.coding.resting import Neutrals, choose_rests
+from afa.coding.rulings import Ruled
 from afa.errors import InputError
 from afa.face.points import POINTS, SIDE
 from afa.formats.frame_table import (
@@ -23,6 +24,7 @@ from afa.formats.frame_table import (
     POSITION,
     columns_from,
     enter_grades,
+    with_unit,
 )
 from afa.formats.tracks import NO_FACE, Measurements, Rows
 from afa.formats.unit_model import SHIPPED, Provenance, load_model
@@ -58,9 +60,10 @@ class Coder:
     rests: dict[int, Baseline]  # by face id; a face without one has no movement
     model: UnitModel
     provenance: Provenance
-    faces: Sequence[int] = ()  # the only ones to report
+    ids: Mapping[int, int] | None = None  # the only faces to report, and under which ids
     notes: tuple[str, ...] = ()  # what the user should be told, such as why units are empty
     motionless: frozenset[int] = frozenset()  # the faces that may be photographs
+    rulings: Mapping[tuple[int, int], Ruled] = frozendict()  # a person's, by reported face and unit
 
     @classmethod
     def of(
@@ -73,8 +76,8 @@ class Coder:
     ) -> Self:
         """From measurements alone, fresh or stored. `faces` are the only ones to report."""
         for face in set(faces) - measurements.references.keys():
-            ids = ", ".join(map(str, measurements.references)) or "none"
-            raise InputError(f"{measurements.source}: there is no face {face}; the faces found are: {ids}")
+            found = ", ".join(map(str, measurements.references)) or "none"
+            raise InputError(f"{measurements.source}: there is no face {face}; the faces found are: {found}")
         counts = {id_: count for id_, count in sightings(measurements).items() if id_ in faces or not faces}
         sampled = samples(measurements, counts)
         rests, remarks = choose_rests(measurements, sampled, neutrals)
@@ -89,7 +92,8 @@ class Coder:
         ]
         if not measurements.references:
             notes.append(f"{measurements.source}: no face was found, so its rows are empty")
-        return cls(measurements, rests, *load_model(model or SHIPPED), faces, tuple(notes), motionless)
+        ids = {face: face for face in faces} or None
+        return cls(measurements, rests, *load_model(model or SHIPPED), ids, tuple(notes), motionless)
 
     def blocks(self) -> Iterator[FloatArray]:
         """The table, a block at a time: shape (rows, columns), with NaN for what was not measured."""
@@ -97,8 +101,27 @@ class Coder:
         before = current = None
         for after in chain(map(self.graded, self.measurements.rows()), [None]):
             if current:
-                yield postprocessed(current, [block for block in (before, current, after) if block])
+                yield self._ruled(
+                    postprocessed(current, [block for block in (before, current, after) if block])
+                )
             before, current = current, after
+
+    @property
+    def columns(self) -> dict[str, int]:
+        """Of the table. A unit that a person has ruled on has one more, which is 1 on those frames."""
+        return COLUMNS | {f"AU{unit:02}_checked": 0 for unit in sorted({unit for _, unit in self.rulings})}
+
+    def _ruled(self, table: FloatArray) -> FloatArray:
+        if not self.rulings:
+            return table
+        units = sorted({unit for _, unit in self.rulings})
+        checked = np.zeros((len(table), len(units)))
+        for (face, unit), ruled in self.rulings.items():
+            own = table[:, 1] == face
+            places = table[own, 0].astype(int) - 1
+            table[own] = with_unit(table[own], unit, ruled.sides[places])
+            checked[own, units.index(unit)] = ruled.rulings[places] >= 0
+        return np.hstack([table, checked])
 
     def course(self) -> Course:
         """The units alone, for those who need no table."""
@@ -131,14 +154,16 @@ class Coder:
                 moved = track.point_movement(rest) + gaps + _never_at_rest(rest)
                 table[own, MOVEMENTS] = moved.reshape(own.sum(), -1)
                 table[own, columns_from("neutral_frame")] = np.nan if rest.source else rest.frame
+        if self.ids:
+            rows["face"][seen] = table[seen, 1] = [self.ids[face] for face in rows["face"][seen].tolist()]
         return Graded(rows, table, grades)
 
     def chosen(self, rows: Rows) -> Rows:
         """Those of a block's rows that the table has."""
-        if not self.faces:
+        if self.ids is None:
             return rows
         own, firsts = (
-            rows[np.isin(rows["face"], self.faces)],
+            rows[np.isin(rows["face"], list(self.ids))],
             rows[np.unique(rows["frame"], return_index=True)[1]],
         )
         empty = firsts[~np.isin(firsts["frame"], own["frame"])]

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from afa.arrays import FloatArray, IntArray
+from afa.arrays import BoolArray, FloatArray, IntArray
 from afa.face import camera
 from afa.face.points import indices
 from afa.face.pose import angles, rotation_of
@@ -80,6 +80,15 @@ class Curves:
         curve = np.full(self.places[-1] + 1, np.nan)
         curve[self.places] = self.grades(channels=channel(unit, side))
         return curve
+
+    def sides(self, unit: int) -> FloatArray:
+        """Its curves (frames, right and left), which are the same if the unit has no sides."""
+        return np.column_stack([self.curve(unit, side * (unit in SIDED)) for side in SIDES])
+
+    @property
+    def is_seen(self) -> BoolArray:
+        """On each frame of those curves."""
+        return np.bincount(self.places) > 0
 
     def bearings(self, *names: str) -> FloatArray:
         return self.rows["bearings"][:, list(map(BEARINGS.index, names))].astype(float)

@@ -1,17 +1,18 @@
 """A recording's events: the one table behind STEM.events.csv, the summary, the pages and the study."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from afa.arrays import FloatArray
-from afa.coding.curves import Course, Curves, channel
+from afa.coding.curves import Course, channel
+from afa.coding.rulings import Ruled
 from afa.facs.notation import Action
 from afa.statistics.runs import runs
-from afa.units.scale import SIDED, SIDES, TRACE
+from afa.units.scale import SIDED, TRACE
 lazy from afa.formats.elan import ElanEvent, write_elan  # only this output needs XML
 
 
@@ -33,6 +34,9 @@ class Event(NamedTuple):
     right_peak: float | None
     left_peak: float | None
     whole: int  # 1 if the unit was seen to be absent just before and just after
+    checked: int = 0  # 1 if a person has accepted, changed or added it
+    checked_by: str | None = None
+    checked_at: str | None = None
 
 
 def cell(value: float | np.floating, decimals: int = 4) -> float | None:
@@ -40,21 +44,23 @@ def cell(value: float | np.floating, decimals: int = 4) -> float | None:
     return round(float(value), decimals) + 0.0 if math.isfinite(value) else None
 
 
-def find_events(course: Course) -> list[Event]:
+def find_events(course: Course, rulings: Mapping[tuple[int, int], Ruled] = frozendict()) -> list[Event]:
+    """`rulings` are those that the course has been through, by face and unit."""
     rows = [
         row
         for face, curves in course.faces.items()
         for unit, peak in curves.peaks.items()
         if peak >= TRACE
-        for row in _of_unit(face, unit, curves, course.times_s)
+        for row in events_of(face, unit, curves.sides(unit), course.times_s, rulings.get((face, unit)))
     ]
     return sorted(rows, key=lambda row: (row.face_id, row.onset_frame, row.unit))
 
 
-def _of_unit(face: int, unit: int, curves: Curves, times_s: FloatArray) -> Iterator[Event]:
-    """Each run of frames on which the unit is present. A frame that was not measured ends it."""
-    curve = curves.curve(unit)
-    sides = [curves.curve(unit, side) for side in SIDES if unit in SIDED]
+def events_of(
+    face: int, unit: int, both: FloatArray, times_s: FloatArray, ruled: Ruled | None = None
+) -> Iterator[Event]:
+    """Each run of frames on which the unit is present, from `both` its sides. An unmeasured frame ends it."""
+    curve, sides = np.fmax(*both.T), both.T if unit in SIDED else ()
     measured = np.pad(np.isfinite(curve), 1)
     for start, stop in runs(curve >= TRACE).tolist():
         peak = float(curve[start:stop].max())
@@ -63,6 +69,7 @@ def _of_unit(face: int, unit: int, curves: Curves, times_s: FloatArray) -> Itera
         rise_s = times_s[apex] - times_s[start - 1] if start else np.nan
         right, left = [cell(np.fmax.reduce(side[start:stop])) for side in sides] or [None, None]
         onset_s, apex_s, offset_s = times_s[[start, apex, stop]].tolist()
+        edit = ruled.checker(start, stop) if ruled else None
         yield Event(
             face,
             unit,
@@ -79,6 +86,7 @@ def _of_unit(face: int, unit: int, curves: Curves, times_s: FloatArray) -> Itera
             right,
             left,
             int(measured[start] and measured[stop + 1]),
+            *((1, edit.by, edit.at) if edit else (0, None, None)),
         )
 
 
@@ -95,7 +103,7 @@ def write_events_for_elan(path: Path, video: Path, course: Course, events: Seque
     def annotation(row: Event) -> ElanEvent:
         action = Action(row.unit, {"left": "L", "right": "R"}.get(row.side or "", ""), int(row.peak))
         start_s, end_s = times_s[[row.onset_frame - 1, row.offset_frame]].tolist()
-        return ElanEvent(action, start_s, end_s, row.face_id)
+        return ElanEvent(action, start_s, end_s, row.face_id, row.checked_by)
 
     units = sorted({unit for curves in course.faces.values() for unit in curves.peaks})
     coded = {}

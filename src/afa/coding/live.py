@@ -50,9 +50,9 @@ class LiveCoder:
         self._number += 1
         with one_thread():
             rows = rows_of([self._first_pass.measure(frame)])
-            if not self._coder.faces and rows["confidence"].any():
-                self._coder = replace(self._coder, faces=(self._choose(rows, frame),))
-            if len(own := rows[np.isin(rows["face"], self._coder.faces)]):
+            if not self._coder.ids and rows["confidence"].any():
+                self._coder = replace(self._coder, ids={(face := self._choose(rows, frame)): face})
+            if len(own := rows[np.isin(rows["face"], list(self._coder.ids or ()))]):
                 self._learn_rest(own, frame)
             self._recent.append(self._coder.graded(rows))
         while time_s - self._recent[0].rows["time_s"][0] > REACH_S:

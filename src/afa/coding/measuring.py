@@ -4,11 +4,11 @@ The command, the study, the review page and live frames all go through `FirstPas
 """
 
 import math
+import os
 import tempfile
 import weakref
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain
@@ -28,7 +28,6 @@ from afa.tracking.starting import start_on
 from afa.tracking.tracker import Tracker
 from afa.units.evidence import CHANNELS, Reader
 from afa.workers import Progress
-lazy from afa.formats.marks import Marks
 
 BLOCK_FRAMES = 512
 _NOBODY = {NO_FACE: (0, np.nan, *[np.nan] * len(CHANNELS))}
@@ -52,14 +51,14 @@ def rows_of(frames: Iterable[Measured]) -> Rows:
     return np.array(rows, ROW)
 
 
-def row_of(tracker: FaceTracker) -> Rows:
-    """A face as its tracker last saw it, by itself."""
+def row_of(tracker: FaceTracker, readers: list[Reader] | None = None) -> Rows:
+    """A face as its tracker last saw it. `readers` are those of its earlier frames."""
     seen = tracker.sighting
-    faces = {0: _values(seen, _new_readers())} if seen else {}
+    faces = {0: _values(seen, readers or new_readers())} if seen else {}
     return rows_of([Measured(1, np.nan, seen.fit.crop.picture_size if seen else (0, 0), faces)])
 
 
-def _new_readers(unread: Collection[str] = ()) -> list[Reader]:
+def new_readers(unread: Collection[str] = ()) -> list[Reader]:
     return [
         (lambda _: np.array(np.nan)) if name in unread else channel.reader()
         for name, channel in CHANNELS.items()
@@ -74,7 +73,7 @@ class FirstPass:
     def __init__(self, tracker: Tracker, unread: Collection[str] = ()) -> None:
         """The channels that are `unread` stay NaN."""
         self.tracker = tracker
-        self._readers = defaultdict[int, list[Reader]](partial(_new_readers, unread))
+        self._readers = defaultdict[int, list[Reader]](partial(new_readers, unread))
 
     def measure(self, frame: Frame) -> Measured:
         sightings = self.tracker.advance(frame)
@@ -99,13 +98,13 @@ class FirstPass:
 
 
 def measure_recording(
-    files: Footage, marks: Marks | None = None, progress: Progress | None = None
+    files: Footage, progress: Progress | None = None, first: FaceTracker | None = None
 ) -> Measurements:
-    """Of a video or a series of pictures. One that breaks off gives its good frames, and names its fault."""
-    tracker = Tracker()
-    if marks:
-        with closing(read_frames(files, marks.frame)) as frames:
-            tracker = Tracker(start_on(next(frames), marks.points), corrections=marks.corrections)
+    """Of a video or a series of pictures. One that breaks off gives its good frames, and names its fault.
+
+    The face of `first` has the id 0.
+    """
+    tracker = Tracker(first)
 
     def reported() -> Iterator[Frame]:
         for frame in read_frames(files):
@@ -113,7 +112,7 @@ def measure_recording(
             if progress:
                 progress(frame.progress)
 
-    spool, blocks, fault = _Spool(), list[ArrayLike](), ""
+    spool, blocks, fault = Spool(), list[ArrayLike](), ""
     try:
         for rows in FirstPass(tracker).blocks(reported()):
             blocks.append(spool.keep(rows) if blocks else rows)
@@ -140,7 +139,7 @@ def measure_person(
     return Measurements("the sequence", {0: replace(tracker.references[0], frame=1)}, [rows])
 
 
-class _Spool:
+class Spool:
     """A temporary file for blocks of rows, so that a recording's length costs no memory."""
 
     @cached_property
@@ -150,12 +149,12 @@ class _Spool:
         return file
 
     def keep(self, rows: Rows) -> _Spooled:
-        return _Spooled(self, self.file.tell(), self.file.write(rows.tobytes()))
+        return _Spooled(self, self.file.seek(0, os.SEEK_END), self.file.write(rows.tobytes()))
 
 
 @dataclass(frozen=True)
 class _Spooled:
-    spool: _Spool
+    spool: Spool
     start: int
     size: int
 

@@ -48,7 +48,7 @@ class RestingPicture:
         rest = baseline_of(measurements.evidence(face, sample))
         self.source, self.row = source, sample[sample["frame"] == rest.frame]
         (frame,) = frames([rest.frame])
-        mesh = _mesh_at(frame, self.row["nodes"][0])
+        mesh = mesh_at(frame, self.row["nodes"][0])
         self._tracker = None if mesh is None else FaceTracker(frame, mesh)
         if self._tracker:
             self._there = row_of(self._tracker)
@@ -63,7 +63,7 @@ class RestingPicture:
         """For the face that it most resembles. Each anchor is one row of a face, with its picture."""
         candidates = []
         for anchor, frame in anchors:
-            if self._tracker and (mesh := _mesh_at(frame, anchor["nodes"][0])) is not None:
+            if self._tracker and (mesh := mesh_at(frame, anchor["nodes"][0])) is not None:
                 tracker = deepcopy(self._tracker)  # so that no recording depends on those before it
                 tracker.resume(frame, fit := tracker.try_on(frame, mesh), mesh)
                 candidates.append((self._tracker.resemblance(fit), anchor, tracker))
@@ -155,5 +155,5 @@ def _frames_of(files: Footage, measurements: Measurements, numbers: Iterable[int
     return chosen_frames(files, int(np.asarray(measurements.blocks[-1])["frame"][-1]), numbers)
 
 
-def _mesh_at(frame: Frame, nodes: FloatArray) -> FloatArray | None:
+def mesh_at(frame: Frame, nodes: FloatArray) -> FloatArray | None:
     return face_near(frame.rgb(), square_around(carry(fit_similarity(MEAN_NODES, nodes), MEAN_MESH)))

@@ -1,6 +1,7 @@
 """Choosing the frames from which each face's baseline is found."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -84,7 +85,8 @@ def choose_rests(
                 missed[id_] = neutral
     rests, remarks = {}, []
     for id_, sample in sampled.items():
-        own = measurements.evidence(id_, sample)
+        # Without corrections, or one on a late frame would change the earlier ones too.
+        own = replace(measurements, bends={}).evidence(id_, sample)
         if id_ in named:
             evidence, neutral = named[id_]
             rests[id_] = baseline_of(own, evidence, neutral.source if isinstance(neutral, Neutral) else None)

@@ -24,7 +24,9 @@ class Sequence:
     marks: Path | None = None  # None for automatic marks
     facs_2: str | None = None
     marks_2: Path | Literal["automatic"] | None = None
-    marked_apart: bool = False  # a second marker marked another frame, so the two cannot be compared
+    # Of marks that a second marker saved on the review page. The first two kinds cannot be compared.
+    second_marking: Literal["", "apart", "alone", "paired"] = ""  # on another frame; with no first marker
+    unreviewed: tuple[int, Path | None] = (1, None)  # `first_frame` and `marks` as the corpus gives them
     coded_units: tuple[int, ...] | None = None  # None if every unit was looked for
     truth: Path | None = None  # a rendered sequence's true levels
     traits: dict[str, str] = field(default_factory=dict)

@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from afa.corpora.corpus import Corpus, Faults, Sequence
 from afa.errors import InputError
-from afa.formats.marks import check_source, read_marks, saved_marks
+from afa.formats.marks import check_source, current_marks, read_marks
 
 
 def with_saved_marks(corpus: Corpus, folders: list[Path]) -> Corpus:
-    """The corpus with the marks saved in `folders`, of which the first that has a sequence's counts."""
+    """The corpus with the marks saved in `folders`, which are a study's and its manifest's."""
     faults, sequences = Faults(), []
     for sequence in corpus.sequences:
         with faults.at(sequence.name):
@@ -20,10 +21,9 @@ def with_saved_marks(corpus: Corpus, folders: list[Path]) -> Corpus:
 
 def _with_saved(sequence: Sequence, folders: list[Path]) -> Sequence:
     def saved(second: bool) -> Path | None:
-        paths = (saved_marks(folder.resolve(), sequence.name, second=second) for folder in folders)
+        path = current_marks([folder.resolve() for folder in folders], sequence.name, second=second)
         # A manifest may keep its own files in a folder of the same name, for either column.
-        other = sequence.marks if second else sequence.marks_2
-        return next((path for path in paths if path.exists() and path.resolve() != other), None)
+        return None if path and path.resolve() == (sequence.marks if second else sequence.marks_2) else path
 
     def frame_of(path: Path | None) -> int:
         if path is None:
@@ -38,11 +38,16 @@ def _with_saved(sequence: Sequence, folders: list[Path]) -> Sequence:
     if sequence.last_frame and start >= sequence.last_frame:
         raise InputError(f"{first} marks frame {start}, but the sequence ends at frame {sequence.last_frame}")
     marks_2 = second or sequence.marks_2
-    apart = isinstance(marks_2, Path) and second_frame != start
+    marking: Any = "paired" if second else ""
+    if isinstance(marks_2, Path) and second_frame != start:
+        marking = "apart"
+    elif second and not (first or sequence.marks):
+        marking = "alone"
     return replace(
         sequence,
         marks=first or sequence.marks,
         first_frame=start,
-        marks_2=None if apart else marks_2,
-        marked_apart=apart,
+        marks_2=None if marking in ("apart", "alone") else marks_2,
+        second_marking=marking,
+        unreviewed=(sequence.first_frame, sequence.marks),
     )

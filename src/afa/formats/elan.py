@@ -1,5 +1,6 @@
 """ELAN's annotation files (.eaf)."""
 
+import json
 import mimetypes
 import os
 import re
@@ -20,6 +21,8 @@ from afa.formats.text import read_bytes
 
 MAX_MEGABYTES = 50
 CODED = "coded"  # the tier that says which part of the recording was looked at
+CHECKED = "checked"  # starts the name of a tier that says who checked a unit's events
+_AS_WRITTEN = "afa-annotations"  # a property that ELAN keeps, by which a person's changes can be told
 _SIDES = {"L": "left", "R": "right"}
 
 
@@ -28,12 +31,14 @@ class ElanEvent(NamedTuple):
     start_s: float  # the time of its first frame
     end_s: float  # the time of the frame after its last
     face: int = 0
+    checked_by: str | None = None
 
 
 class Annotations(NamedTuple):
     tiers: list[str]  # with the empty ones
     intervals: list[Interval]  # in the video's time
     untimed: int  # how many annotations were left out for want of a time
+    as_written: list[Interval] | None = None  # if it is one of ours
 
 
 def write_elan(
@@ -55,20 +60,27 @@ def write_elan(
         (face, unit, ""): [] for face in faces for unit in units
     }
     tiers |= {(face, 0, ""): [(*span, CODED) for span in sorted(spans)] for face, spans in coded.items()}
-    for action, start_s, end_s, face in events:
+    for action, start_s, end_s, face, checked_by in events:
         tiers.setdefault((face, action.unit, action.side), []).append((start_s, end_s, str(action)))
+        if checked_by is not None:
+            tiers.setdefault((face, action.unit, CHECKED), []).append(
+                (start_s, end_s, " ".join(checked_by.split()))
+            )
 
     document = Eaf(author="Automated Face Analysis")
     document.remove_tier("default")
     _link(document, video.absolute(), path.absolute().parent)
     for (face, unit, side), spans in sorted(tiers.items()):
         name = f"AU{unit:02} {_SIDES.get(side, side)}".strip() if unit else CODED
+        name = f"{CHECKED} {unit}" if side == CHECKED else name
         name = f"face {face} {name}" if faces != [0] else name
         document.add_tier(name)
         for start_s, end_s, value in spans:
             start_ms = max(round(1000 * float(start_s)), 0)
             document.add_annotation(name, start_ms, max(round(1000 * float(end_s)), start_ms + 1), value)
     document.properties = [("lastUsedAnnotationId", document.maxaid)]  # ELAN numbers new ones from here
+    written = {tier: document.get_annotation_data_for_tier(tier) for tier in document.get_tier_names()}
+    document.properties.append((_AS_WRITTEN, json.dumps(written, separators=(",", ":"))))
     with replacing(path) as partial:
         document.to_file(partial)
 
@@ -95,7 +107,7 @@ def read_elan(path: Path) -> Annotations:
         if root.tag != "ANNOTATION_DOCUMENT":
             raise ValueError(f"its root is {root.tag}")
         return _annotations(root)
-    except (ElementTree.ParseError, ValueError, LookupError) as error:
+    except (ElementTree.ParseError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(f"{path}: not an ELAN file, or a damaged one: {error}") from None
 
 
@@ -128,7 +140,14 @@ def _annotations(root: ElementTree.Element) -> Annotations:
             else:
                 value = note.findtext("ANNOTATION_VALUE", "").strip()
                 intervals.append(Interval(start_s, end_s, value, tier=tier))
-    return Annotations(list(tiers), intervals, untimed)
+    as_written = None
+    if text := root.findtext(f"HEADER/PROPERTY[@NAME='{_AS_WRITTEN}']"):
+        spans = ((tier, *span) for tier, own in json.loads(text).items() for span in own)
+        as_written = [
+            Interval((start + origin_ms) / 1000, (end + origin_ms) / 1000, label, tier=tier)
+            for tier, start, end, label in spans
+        ]
+    return Annotations(list(tiers), intervals, untimed, as_written)
 
 
 def _share_out(times: dict[str, float], following: dict[str, str]) -> None:

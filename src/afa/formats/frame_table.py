@@ -51,6 +51,16 @@ def enter_grades(table: FloatArray, grades: FloatArray) -> None:
     table[:, SIDED_INTENSITIES] = np.hstack(list(grades[..., list(map(column, SIDED))].swapaxes(0, 1)))
 
 
+def with_unit(table: FloatArray, unit: int, sides: FloatArray) -> FloatArray:
+    """Rows with other grades (rows, sides) for one unit."""
+    stronger = np.fmax(*sides.T)
+    table[:, INTENSITIES.start + column(unit)] = stronger
+    table[:, PRESENCES.start + column(unit)] = np.where(np.isnan(stronger), np.nan, stronger >= TRACE)
+    if unit in SIDED:
+        table[:, SIDED_INTENSITIES][:, SIDED.index(unit) :: len(SIDED)] = sides
+    return table
+
+
 def write_frame_table(
     path: Path, blocks: Iterable[FloatArray], columns: Mapping[str, int] = COLUMNS, files: Sequence[str] = ()
 ) -> None:

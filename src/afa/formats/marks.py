@@ -4,7 +4,9 @@ import hashlib
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +20,7 @@ from afa.face.points import ANCHORS, NAMES, POINTS, SIDE, indices
 from afa.formats.stored import check_header, header
 from afa.formats.text import read_text
 
-VERSION = 1
+VERSION = 2  # 1 has no `others`
 MAX_MEGABYTES = 10  # every point corrected on some 4,000 frames
 
 # The points of the 189-point FRL template whose mean is nearest each of ours, on the London portraits.
@@ -59,6 +61,11 @@ class Marks:
     # By frame, each after the marked one: (40, 2), with NaN for the points that were left as tracked.
     corrections: dict[int, FloatArray] = field(default_factory=dict)
     source: str = ""  # the `fingerprint` of the recording, if it is known
+    others: tuple[Marks, ...] = ()  # of the recording's further faces
+
+    @property
+    def faces(self) -> list[Marks]:
+        return [replace(self, others=()), *self.others]
 
 
 _Points = dict[str, tuple[FiniteFloat, FiniteFloat]]
@@ -72,6 +79,7 @@ class _Stored(BaseModel):
     resting_frame: PositiveInt | None = None
     corrections: dict[PositiveInt, _Points] = {}
     source: str = ""
+    others: list[dict[str, Any]] = []
 
 
 def saved_marks(folder: Path, name: str, *, second: bool = False) -> Path:
@@ -82,9 +90,33 @@ def saved_marks(folder: Path, name: str, *, second: bool = False) -> Path:
 
 
 def all_saved(folder: Path, name: str) -> list[Path]:
-    """For each marker: the marks, the automatic ones that they replaced, and their earlier versions."""
-    paths = [saved_marks(folder, name, second=second) for second in (False, True)]
+    """Each marker's marks and the edits of events, each with the automatic ones and its earlier versions."""
+    paths = [
+        *(saved_marks(folder, name, second=second) for second in (False, True)),
+        saved_edits(folder, name),
+    ]
     return [own for path in paths for own in (path, automatic_marks(path), earlier_marks(path))]
+
+
+def saved_edits(folder: Path, name: str) -> Path:
+    return folder / "edits" / saved_marks(folder, name).name
+
+
+def current_marks(folders: Sequence[Path], name: str, *, second: bool = False) -> Path | None:
+    """Of the copies beside a manifest and in its study: the one saved last, unless it was withdrawn."""
+    paths = [saved_marks(folder, name, second=second) for folder in folders]
+
+    def is_withdrawn(path: Path) -> bool:
+        retired = (own for other in paths if other != path for own in earlier_marks(other).glob("*.json"))
+        return any(own.read_bytes() == path.read_bytes() for own in retired)
+
+    def saved_at(path: Path) -> float:
+        with suppress(InputError, ValueError):
+            return datetime.fromisoformat(read_marks(path).marked_at).timestamp()
+        return path.stat().st_mtime
+
+    found = [path for path in paths if path.exists() and not is_withdrawn(path)]
+    return max(found, key=saved_at) if len(found) > 1 else next(iter(found), None)
 
 
 def automatic_marks(saved: Path) -> Path:
@@ -129,6 +161,10 @@ def as_document(marks: Marks) -> dict[str, Any]:
         "resting_frame": marks.resting_frame,
         "points": named(marks.points),
         "corrections": {frame: named(points) for frame, points in sorted(marks.corrections.items())},
+        "others": [
+            {key: own[key] for key in ("frame", "resting_frame", "points", "corrections")}
+            for own in map(as_document, marks.others)
+        ],
     }
 
 
@@ -158,6 +194,7 @@ def from_document(document: Any) -> Marks:
         resting_frame=stored.resting_frame,
         corrections={frame: placed(points) for frame, points in stored.corrections.items()},
         source=stored.source,
+        others=tuple(from_document(own | {"others": []}) for own in stored.others),
     )
 
 

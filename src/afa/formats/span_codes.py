@@ -8,7 +8,7 @@ from pathlib import Path
 
 from afa.errors import InputError
 from afa.facs.notation import Action, Code, parse_code
-from afa.formats.elan import CODED
+from afa.formats.elan import CHECKED, CODED
 from afa.formats.frame_codes import chosen_face
 from afa.formats.intervals import Interval
 from afa.formats.tables import read_table
@@ -102,6 +102,8 @@ def span_codes(
 
 
 def _named(name: str) -> Meaning | None:
+    if re.fullmatch(rf"{CHECKED} \d+", name):
+        return IGNORE
     if units := _UNIT_IN_NAME.findall(name):
         side = next((_SIDES[word] for word in re.findall("[a-z]+", name) if word in _SIDES), "")
         code = _code("+".join(units)) or ()

@@ -5,11 +5,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from afa.arrays import FloatArray, IntArray
 from afa.errors import InputError
 from afa.formats import stored
 from afa.tracking.reference import Reference
@@ -34,19 +35,34 @@ ROW = np.dtype(
 Rows = NDArray[np.void]
 
 
+class Bends(NamedTuple):
+    """What a person's corrections add to a face's nodes."""
+
+    frames: IntArray  # rising
+    moves: FloatArray  # (frames, nodes, 2)
+
+    def on(self, frames: IntArray) -> FloatArray:
+        at = np.searchsorted(self.frames, frames).clip(max=len(self.frames) - 1)
+        return self.moves[at].astype(np.float32) * (self.frames[at] == frames)[:, None, None]
+
+
 @dataclass(frozen=True)
 class Measurements:
     source: str
     references: dict[int, Reference]  # by face id
     blocks: Sequence[ArrayLike]  # of rows, in order; each holds whole frames
     fault: str = ""  # why the recording breaks off; empty if it is complete
+    bends: Mapping[int, Bends] = frozendict()  # by face id
 
     def rows(self) -> Iterator[Rows]:
         return map(np.asarray, self.blocks)
 
     def evidence(self, face: int, rows: Rows) -> Evidence:
         """Of rows that show this face, or none."""
-        track = Track(self.references[face], rows["frame"], rows["nodes"], rows["confidence"], rows["size"])
+        bends = self.bends[face].on(rows["frame"]) if face in self.bends else None
+        track = Track(
+            self.references[face], rows["frame"], rows["nodes"], rows["confidence"], rows["size"], bends
+        )
         return Evidence(track, {name: rows[name] for name in CHANNELS})
 
     def faces_in(self, rows: Rows) -> dict[int, Evidence]:
@@ -85,7 +101,10 @@ def save_measurements(path: Path, measurements: Measurements) -> None:
         "marks": [reference.marks for reference in references],
     }
     arrays |= {f"rows_{at}": block for at, block in enumerate(measurements.blocks)}
+    for face, bends in measurements.bends.items():
+        arrays |= {f"bent_{name}_{face}": values for name, values in bends._asdict().items()}
     described = {
+        "bent": list(measurements.bends),
         "source": Path(measurements.source).name,
         "fault": measurements.fault.replace(measurements.source, Path(measurements.source).name),
         "blocks": len(measurements.blocks),
@@ -132,6 +151,9 @@ def _measurements(path: Path, arrays: Mapping[str, NDArray[Any]], meta: dict[str
     lacking = [name for name, channel in CHANNELS.items() if versions.get(name) != channel.version()]
     lacking += ["size"] * (meta["version"] < 2)
     blocks = [_Block(arrays, f"rows_{at}", lacking) for at in range(meta["blocks"])]
-    return Measurements(
-        meta["source"], dict(zip(arrays["faces"].tolist(), references, strict=True)), blocks, meta["fault"]
-    )
+    bends = {
+        face: Bends(*(arrays[f"bent_{name}_{face}"] for name in Bends._fields))
+        for face in meta.get("bent", ())
+    }
+    by_face = dict(zip(arrays["faces"].tolist(), references, strict=True))
+    return Measurements(meta["source"], by_face, blocks, meta["fault"], bends)

@@ -15,6 +15,7 @@ from afa.units.model import UnitModel
 from afa.units.movement import FEATURE_COUNT
 from afa.units.movement_model import REGIONS, Network
 from afa.units.scale import UNITS
+from afa.units.tuning import Tuning
 
 VERSION = 2  # 1 has no heads
 WEIGHTS = "units.npz"
@@ -34,7 +35,7 @@ def save_model(folder: Path, model: UnitModel, provenance: Provenance, networks_
     arrays: dict[str, Any] = {"vertices": VERTICES}
     for region, network in model.networks.items():
         arrays |= {f"{region}_{name}": getattr(network, name) for name in _LAYERS}
-    described = {
+    described: dict[str, Any] = {
         "features": FEATURE_COUNT,
         "units": model.units,
         "outputs": {region: network.units for region, network in model.networks.items()},
@@ -42,6 +43,9 @@ def save_model(folder: Path, model: UnitModel, provenance: Provenance, networks_
     if model.heads:
         arrays |= model.heads._asdict()
         described |= {"head_units": UNITS, "picture": networks_version or picture.version()}
+    for unit, tuning in model.tunings.items():
+        arrays |= {f"tuned_{name}_{unit}": weights for name, weights in tuning._asdict().items()}
+    described["tuned"] = list(model.tunings)
     stored.save(folder / WEIGHTS, "unit-model", VERSION, arrays, **described, **provenance._asdict())
 
 
@@ -49,7 +53,9 @@ def weights_file(path: Path) -> Path:
     """Of a model's folder, or of the study that holds it as `model/`."""
     found = next(filter(Path.is_file, (path / WEIGHTS, path / "model" / WEIGHTS, path)), None)
     if found is None:
-        raise InputError(f"{path}: no unit model is there; name the model/ folder of a study")
+        raise InputError(
+            f"{path}: no unit model is there; name the folder of `afa train`, or the model/ of a study"
+        )
     return found
 
 
@@ -79,5 +85,11 @@ def _model_in(path: Path) -> tuple[UnitModel, Provenance]:
             np.where(np.isin(UNITS, known), arrays[name][:, columns], np.nan) for name in Heads._fields[:2]
         )
         heads = Heads(*by_unit, arrays["hidden"], arrays["iris"])  # type: ignore[call-arg]
+    elif meta.get("tuned"):
+        raise InputError(f"{path}: {meta['made_by']} saw faces in another way; run `afa train` again")
+    tunings = {
+        unit: Tuning(*(arrays[f"tuned_{name}_{unit}"] for name in Tuning._fields))
+        for unit in meta.get("tuned", ())
+    }
     provenance = Provenance(meta["trained_on"], meta["unvalidated" if meta["version"] > 1 else "rendered"])
-    return UnitModel(tuple(meta["units"]), networks, heads), provenance
+    return UnitModel(tuple(meta["units"]), networks, heads, tunings), provenance

@@ -51,7 +51,8 @@ def agree(
     Agreement
         Its data frame `units` has a row for each unit and side, with `frames`, `prevalence_a`, `kappa`, `f1`,
         `icc`, `event_f1`, `onset_error_s`, and 95% limits such as `kappa_low`. `recordings` has the same for
-        each recording. A pair that fails is listed in `faults`; if all do, InputError is raised.
+        each recording. `differences` has the `start`, `end` and `duration` of each stretch with a unit that
+        is `only_in` A or B. A pair that fails is listed in `faults`; if all do, InputError is raised.
 
     Examples
     --------

@@ -18,13 +18,14 @@ from afa.batch.grading import Grading, shared_rests
 from afa.batch.names import named_apart
 from afa.batch.planning import sharers
 from afa.batch.recordings import Recording, find_recordings
+from afa.coding.corrections import corrected
 from afa.coding.curves import Gatherer
 from afa.coding.measuring import measure_recording
 from afa.coding.neutral import RestingPicture, measure_neutral, resting_picture
 from afa.coding.resting import Neutral
 from afa.errors import InputError
 from afa.fingerprint import sha256_of
-from afa.formats.frame_table import FILE
+from afa.formats.frame_table import COLUMNS, FILE
 from afa.formats.settings import Given
 from afa.formats.tracks import Measurements
 from afa.formats.unit_model import SHIPPED, weights_file
@@ -34,7 +35,8 @@ from afa.media.frames import Footage, HeldFrames
 from afa.media.pictures import is_picture
 from afa.units.sharing import SharedRest
 from afa.workers import one_thread
-lazy from afa.formats.marks import read_marks, read_marks_of
+lazy from afa.formats.edits import read_edits
+lazy from afa.formats.marks import read_marks, read_marks_of, saved_edits
 
 _HELD = "frames"  # the name of a recording that is in memory
 
@@ -42,6 +44,7 @@ _HELD = "frames"  # the name of a recording that is in memory
 class _Coded(NamedTuple):
     source: Source
     blocks: list[FloatArray]
+    columns: list[str]  # of those
     files: list[str]  # of each frame, if they are pictures
     tables: Tables
     notes: list[str]
@@ -53,6 +56,7 @@ def code(
     *,
     neutral: int | float | PathLike | Image | None = None,
     marks: PathLike | None = None,
+    edits: PathLike | None = None,
     model: PathLike | None = None,
     face: int | None = None,
     design: PathLike | pd.DataFrame | None = None,
@@ -72,6 +76,8 @@ def code(
         The face at rest: a frame (37), a time (1.5 or "2:03"), a span ("0-5s"), a file or a picture.
     marks : path, optional
         Marks in place of the automatic ones: a file, or a folder of STEM.json.
+    edits : path, optional
+        The folder in which `afa review` saved edits of events and faces, such as "coded/edits".
     model : path, optional
         The folder of a model of your own.
     face : int, optional
@@ -122,6 +128,8 @@ def code(
             design=None if design is None else as_table(design, "the design"),
             intervals=None if intervals is None else as_table(intervals, "the intervals"),
         )
+        if edits and not Path(edits).is_dir():
+            raise InputError(f"{edits}: there is no such folder of edits")
         recordings, notes = Choices.read(options).applied(recordings, is_series=bool(held))
         sharing, gradings, coded = (
             {own.name for own in sharers(recordings)},
@@ -130,7 +138,9 @@ def code(
         )
         for recording in recordings:
             try:
-                grading = _grading(recording, held or recording.files, pictures)
+                grading = _grading(
+                    recording, held or recording.files, pictures, Path(edits) if edits else None
+                )
             except InputError as error:
                 faults.append(str(error))
                 continue
@@ -172,7 +182,9 @@ def _neutral(given: Any) -> tuple[Given | None, dict[Given, RestingPicture]]:
     return rest, {rest: resting_picture(Path(rest.given))} if rest.sha256 else {}
 
 
-def _grading(recording: Recording, footage: Footage, pictures: Mapping[Given, RestingPicture]) -> Grading:
+def _grading(
+    recording: Recording, footage: Footage, pictures: Mapping[Given, RestingPicture], edits: Path | None
+) -> Grading:
     settings, marks = recording.settings, None
     if settings.marks:
         path = Path(settings.marks.given)
@@ -184,28 +196,45 @@ def _grading(recording: Recording, footage: Footage, pictures: Mapping[Given, Re
         )
 
     model = Path(settings.model.given) if settings.model else None
-    return Grading.of(
-        measure_recording(footage, marks), settings, model, marks.resting_frame if marks else None, measured
-    )
+    measurements, ruled = measure_recording(footage), None
+    if edits and (path := edits / saved_edits(Path(), recording.name).name).exists():
+        ruled = read_edits(path, "" if isinstance(footage, HeldFrames) else sha256_of(*footage))
+    measurements = corrected(measurements, footage, marks) if marks else measurements
+    return Grading.of(measurements, settings, model, marks, ruled, measured)
 
 
 def _coded(recording: Recording, grading: Grading, shared: Mapping[str, SharedRest]) -> _Coded:
-    coder, gatherer, settings = grading.sharing(shared).coder, Gatherer(), recording.settings
+    coder, gatherer, settings = grading.finished(shared), Gatherer(), recording.settings
     blocks = list(gatherer.passing(coder.blocks()))
     model = settings.model.sha256 if settings.model else sha256_of(weights_file(SHIPPED))
     tables = tabulate(recording.name, coder, gatherer.course(), grading.faces, settings.intervals, model)
     source = Source(recording.name, recording.source, grading.faces, settings.intervals, pd.DataFrame)
     files = [file.name for file in recording.files if is_picture(file)]
-    return _Coded(source, blocks, files, tables, [*coder.notes, *tables.notes], coder.measurements.fault)
+    return _Coded(
+        source,
+        blocks,
+        list(coder.columns),
+        files,
+        tables,
+        [*coder.notes, *tables.notes],
+        coder.measurements.fault,
+    )
 
 
 def _data_frames(
     coded: Sequence[_Coded], *, labelled: bool
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     frames, tables = (
-        of_frames(np.vstack([block for own in coded for block in own.blocks])),
+        of_frames(np.vstack([block[:, : len(COLUMNS)] for own in coded for block in own.blocks])),
         [own.tables for own in coded],
     )
+    for name in sorted({name for own in coded for name in own.columns[len(COLUMNS) :]}):
+        parts = (
+            block[:, own.columns.index(name)] if name in own.columns else 0 * block[:, 0]
+            for own in coded
+            for block in own.blocks
+        )
+        frames[name] = np.concatenate(list(parts)).astype(int)
     if any(own.files for own in coded):
         numbers = (np.concatenate([block[:, 0] for block in own.blocks]).astype(int) for own in coded)
         files = (

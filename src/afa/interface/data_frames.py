@@ -24,7 +24,7 @@ FRAME_TYPES |= {"frame": int, "success": int}
 EVENT_TYPES: dict[str, Any] = {
     name: int if kind is int else float for name, kind in Event.__annotations__.items()
 }
-EVENT_TYPES |= {"side": object}
+EVENT_TYPES |= dict.fromkeys(("side", "checked_by", "checked_at"), object)
 SUMMARY_TYPES: dict[str, Any] = {
     name: "Int64" if name.endswith(("_events", "blinks", "nods", "shakes")) else float
     for name in SUMMARY_COLUMNS

@@ -80,5 +80,7 @@ def _typed(table: pd.DataFrame, kinds: Mapping[str, Any]) -> pd.DataFrame:
     texts = {
         name: table[name].map(from_text, "ignore") for name in table if kinds.get(name, object) is object
     }
-    whole = {name: table[name].astype(kind) for name, kind in kinds.items() if kind not in (float, object)}
+    whole = {name: table[name].astype(kind) for name, kind in kinds.items() if kind == "Int64"}
+    whole |= {name: table[name].fillna(0).astype(int) for name, kind in kinds.items() if kind is int}
+    whole |= {name: table[name].fillna("0").astype(int) for name in table.filter(regex=r"^AU\d\d_checked$")}
     return pd.DataFrame(dict(table.items()) | texts | whole)

@@ -78,6 +78,8 @@ def _settings(records: Sequence[Record]) -> Iterable[str]:
     yield f"The resting face was {', or '.join(told)}."
     if marked := sum(bool(own.made_from.get("marks")) for own in records):
         yield f"A person placed or corrected the tracked points in {_counted(marked, 'recording')}."
+    if edited := sum(bool(own.made_from.get("edits")) for own in records):
+        yield f"A person checked events or faces in {_counted(edited, 'recording')}; the tables say which."
     if rates := sorted({own.settings.fps for own in records if own.settings.fps}):
         yield f"Series of pictures were timed at {' or '.join(f'{fps:g}' for fps in rates)} frames a second."
     if chosen := sum(bool(own.settings.faces) for own in records):

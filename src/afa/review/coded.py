@@ -4,27 +4,27 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-lazy import pandas as pd
-
 from afa.batch import recordings as batch
-from afa.batch.grading import Grading
-from afa.batch.kept import kept, kept_neutral
-from afa.batch.planning import with_shared_rests
-from afa.coding.events import Event
+from afa.batch.planning import participants_of, with_shared_rests
+from afa.batch.stored import Stored
+from afa.batch.writer import STAGES
+from afa.coding.corrections import corrected
+from afa.coding.editing import places_of
 from afa.coding.measuring import measure_recording
-from afa.errors import InputError
-from afa.fingerprint import sha256_of
+from afa.fingerprint import code_digest, sha256_of
+from afa.formats.edits import Edits
 from afa.formats.marks import Marks
-from afa.formats.record import RECORDS, Record, read_record, read_records, record_file, tracks_file
-from afa.formats.tracks import open_measurements
-from afa.review.layers import SHOWN, as_coded, from_tables
+from afa.formats.record import RECORDS, Record, read_record, read_records, record_file
+from afa.formats.tracks import Measurements
+from afa.review.layers import as_coded
 from afa.review.project import Project, Recording, Tracker
 from afa.review.tracked import Tracked
 from afa.workers import Progress, one_thread
 
 
 class Coded(Project):
+    """It grades the stored tracks by the same steps as `afa code`, and so shows what that would write."""
+
     command = "afa code"
     starts_at_marks = False
 
@@ -38,26 +38,21 @@ class Coded(Project):
         return [self._listed(record) for record in read_records(self.folder)]
 
     def stored(self, recording: Recording) -> Tracked | None:
-        record, path = self._record(recording), self.folder / f"{recording.name}.csv"
+        record = self._record(recording)
         if record.state != "finished":
             return None
-        try:
-            written = pd.read_csv(path, usecols=SHOWN.__contains__, dtype=np.float32)
-            table = written.reindex(columns=SHOWN).to_numpy(np.float32)  # an earlier afa knew fewer units
-            listed = pd.read_csv(path.with_name(f"{recording.name}.events.csv"), usecols=Event._fields)
-            events = [Event(**row) for row in listed.to_dict("records")]
-        except ValueError, FileNotFoundError:
-            raise InputError(f"{path} or its events are no longer as `afa code` wrote them") from None
-        if not len(table) or not np.isin(np.diff(table[:, 0], prepend=0), (0, 1)).all():
-            raise InputError(f"{path} has lost rows, or their order, since `afa code` wrote it")
-        graded_by = record.trained_on or "faces that its record does not name"
-        with open_measurements(tracks_file(self.folder, recording.name), record.files[0]) as measurements:
-            return from_tables(
-                table, events, measurements, graded_by, record.notes, marked=bool(record.made_from["marks"])
+        stored = _stored(self.folder, record)
+        with stored.tracks(corrected=False) as automatic, stored.tracks(corrected=True) as measurements:
+            marks = (
+                stored.marks() if self.is_current(recording, stored.saved_marks or recording.marks) else None
             )
+            return _graded(stored, automatic, measurements, marks, stored.edits() or Edits())
 
     def is_current(self, recording: Recording, marks: Path | None) -> bool:
-        return self._record(recording).made_from["marks"] == (sha256_of(marks) if marks else "")
+        record = self._record(recording)
+        return _are_tracks_current(record) and record.made_from["marks"] == (
+            sha256_of(marks) if marks else ""
+        )
 
     def tracker(self, recording: Recording) -> Tracker:
         return partial(_code, self.folder, recording.name)
@@ -67,21 +62,8 @@ class Coded(Project):
 
     def _listed(self, record: Record) -> Recording:
         files, settings, doubt = tuple(record.located_files(self.folder)), record.settings, record.doubt
-        warnings = []
-        if settings.neutral or any(row.neutral for row in settings.design):
-            warnings.append(
-                "It was coded with --neutral, which overrides a resting frame that is chosen here."
-            )
-        if any(settings.faces):
-            warnings.append(
-                f"It was coded with --face {max(settings.faces)}; once marked, that face is face 0."
-            )
-        listed = Recording(
-            record.name,
-            files,
-            marks=Path(settings.marks.given) if settings.marks else None,
-            warnings=tuple(warnings),
-        )
+        marks = Path(settings.marks.given) if settings.marks else None
+        listed = Recording(record.name, files, marks=marks, sha256=record.sha256)
         fault = record.fault.removeprefix(f"{record.source}: ")
         if record.state != "finished" or doubt is None:
             return replace(listed, doubt=2, cause=fault or "its coding has not finished")
@@ -102,19 +84,70 @@ class Coded(Project):
         )
 
 
-def _code(out: Path, name: str, marks: Marks | None, progress: Progress) -> Tracked:
-    """As the next run would, from these marks."""
-    everyone = with_shared_rests(
-        out, [batch.Recording(own.name, own.located_files(out), own.settings) for own in read_records(out)]
-    )
-    recording = next(own for own in everyone if own.name == name)
-    settings, files, sha256 = recording.settings, recording.files, read_record(record_file(out, name)).sha256
-    with one_thread():
-        grading = Grading.of(
-            measure_recording(files, marks, progress),
-            replace(settings, faces=()),
-            kept(out, settings.model) if settings.model else None,
-            marks.resting_frame if marks else None,
-            lambda measurements, given, face: kept_neutral(out, sha256, files, measurements, given, face),
+def _are_tracks_current(record: Record) -> bool:
+    return record.state == "finished" and record.made_from.get("tracking") == code_digest(*STAGES["tracking"])
+
+
+def _stored(out: Path, record: Record) -> Stored:
+    def recording(own: Record) -> batch.Recording:
+        return batch.Recording(own.name, own.located_files(out), own.settings)
+
+    own = recording(record)
+    others = [
+        recording(other)
+        for other in (read_records(out) if participants_of(own) else ())
+        if other.name != own.name
+    ]
+    return Stored(out, with_shared_rests(out, [own, *others])[0], record.sha256)
+
+
+def _code(out: Path, name: str, marks: Marks | None, edits: Edits, progress: Progress) -> Tracked:
+    stored = _stored(out, record := read_record(record_file(out, name)))
+    files = stored.recording.files
+
+    def graded(automatic: Measurements) -> Tracked:
+        return _graded(
+            stored,
+            automatic,
+            corrected(automatic, files, marks, progress) if marks else automatic,
+            marks,
+            edits,
         )
-        return as_coded(grading.sharing(recording.shared).coder, marked=marks is not None)
+
+    with one_thread():
+        if not _are_tracks_current(record):
+            return graded(measure_recording(files, progress))
+        with stored.tracks(corrected=False) as automatic:
+            return graded(automatic)
+
+
+def _graded(
+    stored: Stored, automatic: Measurements, measurements: Measurements, marks: Marks | None, edits: Edits
+) -> Tracked:
+    with one_thread():
+        grading = stored.grading(measurements, marks, edits).sharing(stored.recording.shared)
+        tracked, settings = as_coded(grading.coder), stored.recording.settings
+    layers = []
+    for layer in tracked.layers:
+        reference, rest = automatic.references.get(layer.face), grading.coder.rests.get(layer.face)
+        given = [
+            own.given
+            for own in (
+                settings.neutral,
+                *(row.neutral for row in settings.design if row.face in (None, layer.face)),
+            )
+            if own
+        ]
+        neutral = (rest.source or Path(given[-1])).name if given and rest and rest.is_named else ""
+        layers.append(
+            replace(
+                layer,
+                automatic=Marks(reference.marks, reference.frame) if reference else None,
+                neutral=neutral,
+            )
+        )
+    return replace(
+        tracked,
+        layers=layers,
+        edits=(grading.edits or edits).model_copy(update={"places": places_of(measurements)}),
+    )

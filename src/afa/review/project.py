@@ -5,12 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from afa.formats.edits import Edits
 from afa.formats.marks import Marks
 from afa.review.tracked import Tracked
 from afa.workers import Progress
 
 # Tracks from some marks, or from automatic ones. It is sent to another process.
-Tracker = Callable[[Marks | None, Progress], Tracked]
+Tracker = Callable[[Marks | None, Edits, Progress], Tracked]
 
 
 @dataclass(frozen=True)
@@ -23,13 +24,14 @@ class Recording:
     first_frame: int = 1
     last_frame: int | None = None
     frame_count: int | None = None  # if a tracker has counted them
-    marks: Path | None = None  # those that the manifest names, or that the last run used
+    marks: Path | None = None  # those that hold if none are saved
     marks_2: Path | None = None
-    warnings: tuple[str, ...] = ()
+    sha256: str = ""  # of its content, if its events can be edited
 
 
 class Project(ABC):
     folder: Path  # which holds marks/
+    other_folders: tuple[Path, ...] = ()  # whose marks/ the next run looks into as well
     command: str  # which uses them
     starts_at_marks: bool  # as a study's sequence does, so that its marked frame is its resting frame
 

@@ -5,10 +5,10 @@ import mimetypes
 import os
 import secrets
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import uvicorn
 from pydantic import BaseModel, FiniteFloat, PlainValidator, ValidationError
@@ -21,13 +21,15 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from afa.errors import AfaError, InputError
+from afa.formats.edits import Edits, EventEdit
 from afa.formats.marks import from_document
 from afa.formats.record import RECORDS
-from afa.review.access import AccessControl
+from afa.formats.saving import StaleError
+from afa.review.access import AccessControl, Address
 from afa.review.project import Project
-from afa.review.saving import StaleError
 from afa.review.session import GoneError, NotYetError, ReviewSession
 from afa.review.tracked import Layer, Tracked
+from afa.units.scale import UNITS
 lazy from afa.review.coded import Coded
 lazy from afa.review.studied import Manifest, Studied
 lazy from afa.study.index import INDEX
@@ -42,6 +44,7 @@ class _Near(BaseModel):
 
 
 class _ToTrack(_Near):
+    edits: Edits = Edits()
     frame: int = 1
     points: dict[str, tuple[FiniteFloat, FiniteFloat]] = {}
 
@@ -52,6 +55,16 @@ class _Revision(BaseModel):
 
 class _ToSave(_Revision):
     marks: _Marks
+
+
+class _EditsToSave(_Revision):
+    edits: Edits
+    marker: str
+
+
+class _OfUnit(BaseModel):
+    unit: Literal[UNITS]  # type: ignore[valid-type]
+    edits: list[EventEdit]
 
 
 def open_project(path: Path) -> Project:
@@ -69,7 +82,7 @@ def open_project(path: Path) -> Project:
     )
 
 
-def application(session: ReviewSession, token: str) -> ASGIApp:
+def application(session: ReviewSession, token: str, earlier_tokens: Sequence[str] = ()) -> ASGIApp:
     def layer_of(tracks: str, layer: int) -> tuple[Tracked, Layer]:
         tracked = session.tracked(tracks)
         if not tracked or layer >= len(tracked.layers):
@@ -82,6 +95,12 @@ def application(session: ReviewSession, token: str) -> ASGIApp:
     def points(tracks: str, layer: int, start: int, count: int) -> bytes:
         return Tracked.points(*layer_of(tracks, layer), min(start, 2**31), min(count, _MOST_FRAMES))
 
+    def edited(tracks: str, layer: int, unit: int, edits: list[EventEdit]) -> dict[str, Any]:
+        return Tracked.edited(*layer_of(tracks, layer), unit, edits)
+
+    def times(tracks: str, layer: int) -> bytes:
+        return layer_of(tracks, layer)[0].times()
+
     recording = "/recordings/{key}"
     api = [
         _route("GET", "/layout", session.layout),
@@ -92,17 +111,22 @@ def application(session: ReviewSession, token: str) -> ASGIApp:
         _route("POST", recording + "/versions", session.versions, _Near),
         _route("PUT", recording + "/marks", session.save, _ToSave),
         _route("DELETE", recording + "/marks", session.withdraw, _Revision),
+        _route("PUT", recording + "/edits", session.save_edits, _EditsToSave),
         _route("GET", recording + "/tracks", session.stored_tracks),
         _route("POST", recording + "/jobs", session.track, _ToTrack),
         _route("GET", "/jobs/{number:int}", session.progress),
         _route("DELETE", "/jobs/{number:int}", session.stop),
         _route("GET", "/tracks/{tracks}/{layer:int}/curves", curves),
+        _route("GET", "/tracks/{tracks}/{layer:int}/times", times),
+        _route("POST", "/tracks/{tracks}/{layer:int}/events", edited, _OfUnit),
         _route("GET", "/tracks/{tracks}/{layer:int}/points/{start:int}/{count:int}", points),
     ]
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
     page = StaticFiles(directory=Path(__file__).with_name("page"), html=True)
     return AccessControl(
-        Starlette(routes=[Mount(f"/{token}/api", routes=api), Mount(f"/{token}", page)]), token
+        Starlette(routes=[Mount(f"/{token}/api", routes=api), Mount(f"/{token}", page)]),
+        token,
+        earlier_tokens,
     )
 
 
@@ -138,16 +162,25 @@ def _refusal(message: str, status: int) -> Response:
     return Response(message.encode(errors="replace"), status, media_type="text/plain")
 
 
-def serve(session: ReviewSession, port: int, announce: Callable[[str], None]) -> None:
-    """Answer until interrupted. `announce` is given the address once it can be opened."""
+def _listening(port: int, last_port: int) -> socket.socket:
+    """Without a `port`, on the last one if that is free, so that a tab which is still open can save."""
+    with suppress(OSError):
+        return socket.create_server(("127.0.0.1", port or last_port))
     try:
-        listener = socket.create_server(("127.0.0.1", port))
+        return socket.create_server(("127.0.0.1", port))
     except OSError as error:
         raise InputError(f"port {port} cannot be used: {os.strerror(error.errno or 0)}") from None
+
+
+def serve(session: ReviewSession, port: int, announce: Callable[[str], None]) -> None:
+    """Answer until interrupted. `announce` is given the address once it can be opened."""
+    earlier = Address.last_of(session.project.folder)
+    listener = _listening(port, earlier.port)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or small answers wait 40 ms
     token = secrets.token_hex(16)
+    Address(listener.getsockname()[1], [*earlier.tokens, token]).remember(session.project.folder)
     config = uvicorn.Config(
-        application(session, token),
+        application(session, token, earlier.tokens),
         log_level="warning",  # a log of requests would hold the token
         lifespan="off",
         ws="none",

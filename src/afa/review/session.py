@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import secrets
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
@@ -19,23 +20,30 @@ import numpy as np
 from natsort import natsort_keygen, ns
 
 from afa.atomic import version_of
+from afa.coding.curves import LOW_CONFIDENCE
 from afa.errors import AfaError, InputError
 from afa.face.marking import mark
 from afa.face.points import NAMES, POINTS
 from afa.face.standard import STANDARD_FACE
+from afa.formats import edits as edits_file
+from afa.formats.edits import Edits, write_edits
 from afa.formats.marks import (
     VERSION,
     Marks,
     as_document,
+    automatic_marks,
+    current_marks,
     fingerprint,
     read_marks_of,
+    saved_edits,
     saved_marks,
+    write_marks,
 )
+from afa.formats.saving import Saved
 from afa.formats.stored import header
 from afa.media.seeking import Film, open_film
 from afa.review.project import Project, Recording
 from afa.review.retracking import PREVIEW_FRAMES, Retracker, Retracking, preview
-from afa.review.saving import Saved
 from afa.review.tracked import Tracked
 from afa.units import scale
 from afa.workers import Stopped, Task
@@ -76,12 +84,13 @@ class _Recent[Kept]:
 class ReviewSession:
     def __init__(self, project: Project, *, marker: str, second: bool) -> None:
         self.project, self.marker, self.second = project, marker, second
+        self._start = secrets.token_hex(4)  # a name that was typed holds until the next start
         self._lock = threading.Lock()
         self._stamp: object = None
         self._recordings: dict[str, Recording] = {}
         self._films = _Recent[Film](2, lambda film: film.close())
         self._stored = _Recent[Tracked | None](4)
-        self._retrackings = _Recent[Retracking](6)
+        self._retrackings = _Recent[tuple[Retracking, Marks | None]](6)
         self._retracker = Retracker()
         self._listed()
 
@@ -99,7 +108,10 @@ class ReviewSession:
             "startsAtMarks": self.project.starts_at_marks,
             "marker": self.marker,
             "second": self.second,
+            "start": self._start,
+            "lowConfidence": LOW_CONFIDENCE,
             "header": header("marks", VERSION),
+            "editsHeader": header("edits", edits_file.VERSION),
             "points": [{"name": point.name, "part": point.part, "standard": at} for point, at in points],
             "units": [
                 {"unit": unit, "name": name, "sided": unit in scale.SIDED}
@@ -108,15 +120,18 @@ class ReviewSession:
         }
 
     def listing(self) -> Document:
-        pending, folder = (
-            self.project.survey(),
-            saved_marks(self.project.folder, "", second=self.second).parent,
-        )
-        saved = set(os.listdir(folder)) if folder.is_dir() else set()  # noqa: PTH208 - names, not paths
+        pending, listed = self.project.survey(), self._listed()
+        folders = [saved_marks(folder, "", second=self.second).parent for folder in self._folders]
+        folders += [] if self.second else [saved_edits(self.project.folder, "").parent]
+        saved = {name for folder in folders if folder.is_dir() for name in os.listdir(folder)}  # noqa: PTH208
         recordings = [
             {"key": key, "name": found.name, "about": found.about, "doubt": found.doubt, "cause": found.cause}
-            | {"saved": bool(saved) and saved_marks(Path(), found.name).name in saved}
-            for key, found in self._listed().items()
+            | {
+                "saved": bool(saved)
+                and saved_marks(Path(), found.name).name in saved
+                and self._is_saved(found)
+            }
+            for key, found in listed.items()
         ]
         return {"recordings": recordings, "pending": pending}
 
@@ -142,10 +157,11 @@ class ReviewSession:
             "rate": film.rate,
             "first": first,
             "marks": marks and as_document(marks),
-            "origin": "" if not marks or not path else "saved" if path == saved.path else path.name,
+            "origin": "" if not marks or not path else "saved" if path in saved.paths else path.name,
             "revision": revision,
             "source": fingerprint(recording.files),
-            "notes": [*notes, *recording.warnings],
+            "editsRevision": self._saved_edits(recording).revision(),
+            "notes": notes,
         }
 
     def picture(self, key: str, number: int) -> bytes:
@@ -164,13 +180,16 @@ class ReviewSession:
         """The marks that one can go back to. Among faces, the automatic ones are of that under `marks`."""
         recording, earlier = self._recording(key), []
         saved = self._saved(recording)
-        for path in [saved.path, *saved.earlier()]:
+        for path in saved.versions():
             with suppress(InputError):
                 earlier.append(self._read(path, recording))
         automatic = self._automatic(recording, marks)
         if self.second:
             earlier = [own for own in earlier if own.frame == self._start_for_second(recording)]
-        return {"automatic": automatic and as_document(automatic), "saved": list(map(as_document, earlier))}
+        return {
+            "automatic": automatic and as_document(automatic),
+            "saved": list({str(own): own for own in map(as_document, earlier)}.values()),
+        }
 
     def save(self, key: str, marks: Marks, revision: str) -> Document:
         recording = self._recording(key)
@@ -180,16 +199,36 @@ class ReviewSession:
         if marks.source != source:
             raise InputError(f"{recording.files[0]} has changed since it was opened here; open it again")
         other = recording.marks if self.second else recording.marks_2
-        if other and other.resolve() == saved.path.resolve():
-            raise InputError(f"{saved.path} holds the other marker's marks; move it, and change the manifest")
+        if other and other.resolve() in map(Path.resolve, saved.paths):
+            raise InputError(f"{other} holds the other marker's marks; move it, and change the manifest")
         self._check(recording, marks)
-        self.project.check(recording, marks, saved.path)
+        self.project.check(recording, marks, saved.paths[0])
         automatic = None if self.second else self._automatic(recording, marks)
-        marks = replace(marks, marked_at=datetime.now().astimezone().isoformat(timespec="seconds"))
-        revision = saved.save(
-            marks, automatic and replace(automatic, marker="automatic", source=source), revision
-        )
+        marks = replace(marks, marked_at=_now())
+        revision = saved.save(lambda path: write_marks(path, marks), revision)
+        if automatic:
+            write_marks(
+                automatic_marks(saved.paths[0]), replace(automatic, marker="automatic", source=source)
+            )
         return {"revision": revision, "marks": as_document(marks)}
+
+    def save_edits(self, key: str, edits: Edits, marker: str, revision: str) -> Document:
+        """Those that have no name yet are signed with `marker`."""
+        self._refuse_second()
+        if not (recording := self._recording(key)).sha256:
+            raise InputError("events are edited in a folder of `afa code`, and not in a study")
+        if not marker.strip():
+            raise InputError("edits are saved with your name, and there is none")
+        signature = {"by": marker, "at": _now()}
+        signed: Document = {
+            kind: tuple(own if own.at else own.model_copy(update=signature) for own in getattr(edits, kind))
+            for kind in ("events", "faces")
+        }
+        edits = edits.model_copy(update=signed | {"source": recording.sha256})
+        return {
+            "revision": self._saved_edits(recording).save(lambda path: write_edits(path, edits), revision),
+            **signature,
+        }
 
     def withdraw(self, key: str, revision: str) -> None:
         self._saved(self._recording(key)).withdraw(revision)
@@ -204,46 +243,47 @@ class ReviewSession:
         with suppress(InputError):
             marks = self._read(path, recording) if path else None
         current = self.project.is_current(recording, path)
-        return tracked.summary() | {"id": name, "own": tracked.layer_under(marks), "current": current}
+        return tracked.summary(marks) | {"id": name, "current": current}
 
     def tracked(self, name: str) -> Tracked | None:
         """By the id that came with their summary."""
         number, _, kind = name.partition("-")
         if kind not in ("whole", "preview") or not number.isdecimal():
             return self._stored.get(name, _gone)
-        retracking = self._retrackings.get(int(number), _gone)
+        retracking, _ = self._retrackings.get(int(number), _gone)
         return _finished(retracking.preview if kind == "preview" else retracking.whole)
 
-    def track(self, key: str, marks: Marks | None, frame: int, points: dict[str, tuple[float, float]]) -> int:
+    def track(
+        self, key: str, marks: Marks | None, edits: Edits, frame: int, points: dict[str, tuple[float, float]]
+    ) -> int:
         """Start to track again, and return the retracking's number. The user looks at `points` on `frame`."""
         self._refuse_second()
         recording, ahead = self._recording(key), None
         if marks:
             self._check(recording, marks)
-            begins = marks.frame if self.project.starts_at_marks else 1
-            if frame in marks.corrections and frame - begins > 2 * PREVIEW_FRAMES:
+            if frame in marks.corrections and self._film(recording).count > 4 * PREVIEW_FRAMES:
                 seen = np.array([points.get(name, (np.nan, np.nan)) for name in NAMES])
-                ahead = partial(preview, recording.files, marks, frame, seen)
-        retracking = self._retracker.start(partial(self.project.tracker(recording), marks), ahead)
-        return self._retrackings.get(retracking.number, lambda: retracking).number
+                ahead = partial(preview, recording.files, marks.faces[0], frame, seen)
+        retracking = self._retracker.start(partial(self.project.tracker(recording), marks, edits), ahead)
+        return self._retrackings.get(retracking.number, lambda: (retracking, marks))[0].number
 
     def progress(self, number: int) -> Document:
-        retracking = self._retrackings.get(number, _gone)
+        retracking, marks = self._retrackings.get(number, _gone)
         if not retracking.whole.future.done():
             ahead = _finished(retracking.preview)
             return {
                 "share": retracking.whole.share,
-                "preview": ahead and ahead.summary() | {"id": f"{number}-preview"},
+                "preview": ahead and ahead.summary(None) | {"id": f"{number}-preview"},
             }
         try:
-            return {"tracks": retracking.whole.future.result().summary() | {"id": f"{number}-whole"}}
+            return {"tracks": retracking.whole.future.result().summary(marks) | {"id": f"{number}-whole"}}
         except Stopped, CancelledError:
             raise InputError("it was stopped") from None
         except BrokenProcessPool:
             raise InputError("the process that tracked it died") from None
 
     def stop(self, number: int) -> None:
-        self._retrackings.get(number, _gone).stop()
+        self._retrackings.get(number, _gone)[0].stop()
 
     def _listed(self) -> dict[str, Recording]:
         """By key, the doubtful ones first. A run that ends meanwhile is noticed."""
@@ -267,22 +307,33 @@ class ReviewSession:
     def _last_run(self, recording: Recording) -> tuple[str, Tracked | None]:
         """Under an id that changes with each run, so that a page never mixes two runs' tracks."""
         self._refuse_second()
-        name = _key(f"{recording.name} {self._stamp}")
+        name = _key(f"{recording.name} {self._stamp} {self._saved_edits(recording).revision()}")
         return name, self._stored.get(name, partial(self.project.stored, recording))
 
     def _film(self, recording: Recording) -> Film:
         key = recording.files, version_of(recording.files[0])
         return self._films.get(key, partial(open_film, recording.files, recording.frame_count))
 
+    @property
+    def _folders(self) -> list[Path]:
+        return list(dict.fromkeys([self.project.folder, *self.project.other_folders]))
+
     def _saved(self, recording: Recording) -> Saved:
-        return Saved(self.project.folder, recording.name, second=self.second)
+        return Saved([saved_marks(folder, recording.name, second=self.second) for folder in self._folders])
+
+    def _saved_edits(self, recording: Recording) -> Saved:
+        return Saved([saved_edits(self.project.folder, recording.name)])
+
+    def _is_saved(self, recording: Recording) -> bool:
+        """Of one that has a file, which the other page may have withdrawn."""
+        return not self.project.other_folders or self._marks_file(recording) in self._saved(recording).paths
 
     def _marks_file(self, recording: Recording, *, of_first: bool = False) -> Path | None:
         second = self.second and not of_first
-        saved = saved_marks(self.project.folder, recording.name, second=second)
+        saved = current_marks(self._folders, recording.name, second=second)
         # A manifest may keep its own files in a folder of the same name, for either column.
         other = recording.marks if second else recording.marks_2
-        if saved.exists() and not (other and other.resolve() == saved.resolve()):
+        if saved and not (other and other.resolve() == saved.resolve()):
             return saved
         return recording.marks if not second and recording.marks and recording.marks.exists() else None
 
@@ -311,14 +362,16 @@ class ReviewSession:
             if tracked and tracked.layers and (found := tracked.layers[tracked.layer_under(near)].automatic):
                 return found
         with suppress(InputError):
-            return self._read(self._saved(recording).automatic, recording)
+            return self._read(automatic_marks(self._saved(recording).paths[0]), recording)
         return self._found_on(recording, recording.first_frame)
 
     def _check(self, recording: Recording, marks: Marks) -> None:
         """Refuse what the next run would."""
         film = self._film(recording)
         last = min(film.count, recording.last_frame or film.count)
-        if (latest := max(marks.frame, marks.resting_frame or 1, *marks.corrections)) > last:
+        if (
+            latest := max(max(own.frame, own.resting_frame or 1, *own.corrections) for own in marks.faces)
+        ) > last:
             raise InputError(f"there is no frame {latest}; the last is {last}")
         if self.project.starts_at_marks and marks.frame == last:
             raise InputError("a sequence starts on its marked frame, so that cannot be its last")
@@ -337,6 +390,10 @@ class ReviewSession:
 
 def _finished(task: Task[Tracked] | None) -> Tracked | None:
     return task.future.result() if task and task.future.done() and not task.future.exception() else None
+
+
+def _now() -> str:
+    return datetime.now().astimezone().isoformat(timespec="seconds")
 
 
 def _gone() -> NoReturn:

@@ -17,7 +17,9 @@ from afa.errors import InputError, SetupError
 from afa.face.alignment import AlignmentSettings
 from afa.face.marking import mark
 from afa.face.mesh import find_faces
+from afa.fingerprint import sha256_of
 from afa.formats.documents import read_json
+from afa.formats.edits import Edits
 from afa.formats.marks import Marks
 from afa.formats.tracks import Measurements
 from afa.formats.unit_model import SHIPPED, WEIGHTS, load_model
@@ -60,20 +62,27 @@ class Studied(_Sequences):
         return (self.folder / INDEX).stat().st_mtime_ns
 
     def recordings(self) -> list[Recording]:
-        self._entries = {entry.name: entry for entry in read_index(self.folder)}
+        index = read_index(self.folder)
+        self._entries, place = (
+            {entry.name: entry for entry in index.entries},
+            partial(index.located, self.folder),
+        )
+        self.other_folders = (place(index.manifest_folder),) if index.manifest_folder else ()
         return [
             Recording(
                 entry.name,
-                tuple(self.folder / file for file in entry.files),
+                tuple(map(place, entry.files)),
                 _about(entry.subject, entry.facs),
                 entry.doubt,
                 entry.cause,
-                entry.first_frame,
+                entry.unreviewed_frame or entry.first_frame,
                 entry.last_frame,
-                marks=self.folder / entry.marks if entry.marks else None,
-                marks_2=self.folder / entry.marks_2 if entry.marks_2 else None,
+                marks=place(own)
+                if (own := entry.unreviewed_marks if entry.unreviewed_frame else entry.marks)
+                else None,
+                marks_2=place(entry.marks_2) if entry.marks_2 else None,
             )
-            for entry in self._entries.values()
+            for entry in index.entries
         ]
 
     def stored(self, recording: Recording) -> Tracked | None:
@@ -85,15 +94,11 @@ class Studied(_Sequences):
             with suppress(InputError):  # release 0.1 kept them in another form, and the page tracks again
                 ours = load_tracks(self.folder / entry.track_face)
         papers = load_measured(self.folder / entry.track_points)
-        return _tracked(recording.first_frame, ours, papers, self._model())
+        return _tracked(entry.first_frame, ours, papers, self._model())
 
     def is_current(self, recording: Recording, marks: Path | None) -> bool:
-        measured = self.folder / self._entries[recording.name].track_points
-        if marks is None or recording.marks is None:
-            return marks == recording.marks
-        return (
-            marks.resolve() == recording.marks.resolve() and marks.stat().st_mtime <= measured.stat().st_mtime
-        )
+        entry = self._entries[recording.name]
+        return entry.marks_sha256 == sha256_of(marks) if marks else entry.marks is None
 
     def _settings(self) -> dict[str, Any]:
         path = self.folder / "provenance.json"  # absent if the study could make no analysis
@@ -191,7 +196,12 @@ def _doubt_of(recording: Recording) -> tuple[float, str] | None:
 
 
 def _track(
-    recording: Recording, settings: dict[str, Any], model: Path, marks: Marks | None, progress: Progress
+    recording: Recording,
+    settings: dict[str, Any],
+    model: Path,
+    marks: Marks | None,
+    _edits: Edits,
+    progress: Progress,
 ) -> Tracked:
     """Run both trackers. The papers' keeps the frames before it loses the anchors."""
     first, last = marks.frame if marks else recording.first_frame, recording.last_frame
@@ -226,9 +236,9 @@ def _tracked(first: int, ours: Measurements | str | None, papers: Arrays | str, 
         automatic = Marks(papers["marks"], first) if papers["marked_automatically"] else None
         points = papers["image_points"]
         frames, held = first + np.arange(len(points)), np.isfinite(points[..., 0]).mean(axis=1)
-        layers.append(Layer(PAPERS, frames, points, held, None, automatic, first))
+        layers.append(Layer(PAPERS, frames, points, held, automatic, first))
         tracked = Tracked(first, papers.get("time_s", frames), [])
     if isinstance(ours, Measurements):
-        tracked = as_coded(sequence_coder(ours, *load_model(model)), marked=True, first=first)
+        tracked = as_coded(sequence_coder(ours, *load_model(model)), first)
     own = [replace(layer, label=OURS, automatic=automatic) for layer in tracked.layers]
     return replace(tracked, layers=own + layers)

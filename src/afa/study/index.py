@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,11 +10,11 @@ import numpy as np
 
 from afa.atomic import write_text
 from afa.errors import InputError
+from afa.fingerprint import sha256_of
 from afa.formats.stored import check_header, header
 from afa.study.jobs import Study
 from afa.study.loading import load_tracks
 from afa.study.measured import load_measured
-from afa.study.settings import HOME
 
 VERSION = 2
 INDEX = "work/index.json"
@@ -34,16 +35,31 @@ class Entry(NamedTuple):
     track_face: str | None  # our tracker's
     cause: str  # for which a tracker left it out
     doubt: float  # from 0 to 1
+    unreviewed_frame: int = 0  # the first frame and the marks that hold if none are saved; 0 in version 1
+    unreviewed_marks: str | None = None
+    marks_sha256: str = ""
 
 
-def read_index(folder: Path) -> list[Entry]:
+class Index(NamedTuple):
+    entries: list[Entry]
+    manifest_folder: str | None  # which has saved marks too
+    folder: str  # where the study lay
+
+    def located(self, folder: Path, name: str) -> Path:
+        """The study may have been moved with its corpus, or without."""
+        places = [Path(os.path.normpath(Path(start, name))) for start in (folder, self.folder)]
+        return next(filter(Path.exists, places), places[0])
+
+
+def read_index(folder: Path) -> Index:
     path = folder / INDEX
     try:
         document = json.loads(path.read_text(encoding="utf-8"))
     except FileNotFoundError, ValueError:
         raise InputError(f"{folder}: no study has measured its sequences there; run it first") from None
     check_header(path, document, "study-index", VERSION)
-    return [Entry(*entry.values()) for entry in document["sequences"]]  # version 1 named two otherwise
+    entries = [Entry(*entry.values()) for entry in document["sequences"]]  # version 1 named two otherwise
+    return Index(entries, document.get("manifest_folder"), document.get("folder", str(folder)))
 
 
 def write_index(study: Study) -> None:
@@ -53,19 +69,23 @@ def write_index(study: Study) -> None:
     entries = []
     for row in study.last.places["sequences"]:
         cause, doubt = _doubt(study.folder, row["track_points"], row["track_face"])
-        places: dict[str, Any] = {key: place(row[key]) for key in ("marks", "marks_2")}
+        places: dict[str, Any] = {key: place(row[key]) for key in ("marks", "marks_2", "unreviewed_marks")}
         places["files"] = list(map(place, row["files"]))
-        entries.append(Entry(**row | places, cause=cause, doubt=doubt))
+        sha256 = sha256_of(study.folder / row["marks"]) if row["marks"] else ""
+        entries.append(Entry(**row | places, cause=cause, doubt=doubt, marks_sha256=sha256))
     document = header("study-index", VERSION) | {"sequences": [entry._asdict() for entry in entries]}
+    document |= {
+        "manifest_folder": place(study.last.places["manifest_folder"]),
+        "folder": str(study.folder.resolve()),
+    }
     write_text(study.folder / INDEX, json.dumps(document))
 
 
 def _from(folder: Path, name: str) -> str:
-    """Relative within a checkout, so that a colleague's clone finds the same files."""
-    path, here = Path(name), folder.resolve()
-    if path.is_relative_to(here) or (path.is_relative_to(HOME) and here.is_relative_to(HOME)):
-        return Path(os.path.relpath(path, here)).as_posix()
-    return path.as_posix()
+    """Relative, so that a colleague's copy of both finds the same files."""
+    with suppress(ValueError):  # on another drive
+        name = os.path.relpath(folder.resolve() / name, folder.resolve())
+    return Path(name).as_posix()
 
 
 def _doubt(folder: Path, track_points: str, track_face: str | None) -> tuple[str, float]:

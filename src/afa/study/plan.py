@@ -95,7 +95,13 @@ class _Planner:
             "report",
             spec,
             [*described.values(), *analysed.values(), *graded, illustrated, audited],
-            {"keep": kept, "sequences": [_located(*pair) for pair in measured["corpus"]]},
+            {
+                "keep": kept,
+                "sequences": [_located(*pair) for pair in measured["corpus"]],
+                "manifest_folder": str(path.resolve().parent)
+                if (path := Path(settings.corpus.path)).is_file()
+                else None,
+            },
         )
         automatic = any(
             job.rule == "track_points" and None in job.spec["marks"] for job in self.jobs.values()
@@ -199,7 +205,7 @@ class _Planner:
         rows = [
             _case(sequence, {"track_points": jobs["track_points"]})
             | {"facs": sequence.facs, "facs_2": sequence.facs_2, "coded_units": sequence.coded_units}
-            | {"marked_apart": sequence.marked_apart}
+            | {"second_marking": sequence.second_marking}
             for sequence, jobs in measured
         ]
         spec: Spec = {"name": corpus.name, "faces": corpus.faces, "about": about, "sequences": rows}
@@ -318,6 +324,8 @@ def _located(sequence: Sequence, jobs: dict[str, Job]) -> Spec:
         "marks_2": places["marks"][1] if sequence.marks_2 else None,
         "track_points": jobs["track_points"].output,
         "track_face": jobs["track_face"].output if "track_face" in jobs else None,
+        "unreviewed_frame": sequence.unreviewed[0],
+        "unreviewed_marks": sequence.unreviewed[1] and str(sequence.unreviewed[1]),
     }
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -48,13 +49,19 @@ def describe_sample(rows: list[Row], tracks: list[Arrays | str]) -> Result:
     }
 
 
-def marking_reliability(tracks: list[Arrays | str], marked_apart: int = 0) -> Result:
-    """Mean error and Pearson r, across and down, over the first frames that were marked twice."""
+def marking_reliability(tracks: list[Arrays | str], markings: Sequence[str] = ()) -> Result:
+    """Mean error and Pearson r, across and down, over the first frames that were marked twice.
+
+    `markings` has each sequence's `second_marking`.
+    """
+    marked_apart, alone = markings.count("apart"), markings.count("alone")
     twice = [track for track in tracks if not isinstance(track, str) and "marks_2" in track]
     if not twice:
         raise UnavailableError(
             "the two markers marked different frames"
             if marked_apart
+            else "only the second marker has saved marks"
+            if alone
             else "no sequence has a second set of marks (the column marks_2)"
         )
     first, second = (np.array([track[name] for track in twice]) for name in ("marks", "marks_2"))
@@ -64,6 +71,8 @@ def marking_reliability(tracks: list[Arrays | str], marked_apart: int = 0) -> Re
     result: Result = {
         "frames": len(twice),
         "left_out_for_different_frames": marked_apart,
+        "left_out_for_no_first_marker": alone,
+        "marked_on_the_review_page": markings.count("paired"),
         "mean_error_px": _by_axis(scaled_error),
         "mean_error_own_px": _by_axis(error),
     }

@@ -13,6 +13,7 @@ from afa.tracking.crop import Crop, carry, fit_similarity, pyramid_of
 from afa.tracking.fitting import Fit
 from afa.tracking.reference import Reference
 from afa.tracking.topology import EDGES, NODE_COUNT, PART_OF_NODE
+from afa.tracking.track import PART_OF_POINT
 from afa.tracking.warp import DenseWarp
 
 _TETHER = 0.5  # holds each node in place, beside an edge's 1: a drag fades within two or three edges
@@ -36,6 +37,14 @@ def bent(reference: Reference, nodes: FloatArray, points: FloatArray) -> FloatAr
     give = np.diag(np.where(np.isfinite(misses), *_GIVE))
     moves = spread @ np.linalg.solve(reference.reading @ spread + give, np.nan_to_num(misses))
     return nodes + np.column_stack([moves.real, moves.imag])
+
+
+def reach(reference: Reference, points: FloatArray) -> FloatArray:
+    """How far each node goes with these points: 1 if they hang on it, and half for its neighbours."""
+    given = np.isfinite(points).all(axis=1)
+    own = (reference.shares[given] > 0).any(axis=0)
+    near = np.isin(np.arange(NODE_COUNT), EDGES[own[EDGES].any(axis=1)])
+    return np.maximum(own, 0.5 * (near & np.isin(PART_OF_NODE, PART_OF_POINT[given])))
 
 
 def repainted(crop: Crop, nodes: FloatArray, remembered: Fit, parts: BoolArray) -> Crop:

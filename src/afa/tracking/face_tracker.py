@@ -55,10 +55,12 @@ class FaceTracker:
         marks: FloatArray | None = None,
         *,
         provisional: bool = False,
+        shape: FloatArray | None = None,
     ) -> None:
         """Begin at a face's mesh, at a person's marks, or both. Without a mesh it goes unchecked.
 
         A `provisional` template was made from too poor a view to measure by, and only keeps hold of the face.
+        With a reference's `shape` and its marks, this is that reference's tracker again.
         """
         self._has_mesh, self.marked, self.provisional = mesh is not None, marks is not None, provisional
         self.mesh: FloatArray | None = None  # of the last frame, if it was run on it
@@ -66,7 +68,7 @@ class FaceTracker:
             assert mesh is not None
             refined = refine_lids(frame.rgb(), mesh)
             shape, marks = nodes_on(refined), mark_face(frame.rgb(), mesh, refined)
-        else:
+        elif shape is None:
             shape = shape_for_marks(marks, mesh)
         self._lids_are_marked, self._blinking_until = self.marked, 0
         self.reference = Reference(frame.number, shape, marks)
@@ -145,6 +147,16 @@ class FaceTracker:
         if lids.opening(self._template.nodes).mean() <= lids.SHUT_PX:
             self._blinking_until = frame.number + _BLINK_FRAMES
         self.restart(frame)
+
+    def put(self, frame: Frame, nodes: FloatArray) -> None:
+        """Take it that the face lies at these nodes, as another tracker found."""
+        crop = crop_face(frame, fit_similarity(nodes, self._template.nodes))
+        self.sighting = None
+        self._accept(
+            frame,
+            self._mesh_check.correct(judge(self._template, crop, carry(crop.to_crop, nodes)), None),
+            None,
+        )
 
     def lose(self) -> None:
         if self.sighting:

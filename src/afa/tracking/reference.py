@@ -32,9 +32,14 @@ class Reference:
         return Head(self.shape)
 
     @cached_property
+    def shares(self) -> FloatArray:
+        """Each node's share (40, nodes) in the skin under each mark."""
+        return _shares(self.marks, self.shape[:, :2])
+
+    @cached_property
     def reading(self) -> FloatArray:
         """Complex weights (40, nodes). A mark beside the skin keeps its offset, which turns with the eyes."""
-        weights = _shares(self.marks, self.shape[:, :2]).astype(complex)
+        weights = self.shares.astype(complex)
         nodes = _complex(self.shape)
         offset = (_complex(self.marks) - weights @ nodes) / np.diff(nodes[OUTER_CORNERS])
         weights[:, OUTER_CORNERS] += offset[:, None] * [-1, 1]

@@ -23,7 +23,14 @@ def start_on(frame: Frame, marks: FloatArray | None = None) -> FaceTracker:
     mesh = _under(marks, meshes)
     if mesh is None and meshes:
         mesh = _under(marks, find_faces(frame.rgb(), exhaustive=True))
+    if mesh is not None and is_unmoved(marks, (automatic := FaceTracker(frame, mesh)).reference.marks):
+        return automatic
     return FaceTracker(frame, mesh, marks)
+
+
+def is_unmoved(marks: FloatArray, automatic: FloatArray) -> bool:
+    """Whether a person saved the automatic marks as they were, but for a file's rounding."""
+    return bool(np.abs(marks - automatic).max() < 0.002)
 
 
 def _under(marks: FloatArray, meshes: list[FloatArray]) -> FloatArray | None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -51,6 +52,8 @@ class Track:
     fitted: FloatArray  # (frames, nodes, 2) in the picture; a guess where the confidence is 0
     part_confidence: FloatArray  # (frames, parts)
     sizes: FloatArray  # (frames, 2) of the picture; NaN in tracks of version 1
+    # (frames, nodes, 2) that a person's corrections add. They move the skin, and never the head.
+    bends: FloatArray | None = None
 
     @property
     def confidence(self) -> FloatArray:
@@ -59,21 +62,21 @@ class Track:
     @cached_property
     def nodes(self) -> FloatArray:
         """In the picture's pixels, shape (frames, nodes, 2)."""
-        return self._where_seen(self.fitted, PART_OF_NODE)
+        return self._where_seen(self.fitted + self._bends, PART_OF_NODE)
 
     @cached_property
     def points(self) -> FloatArray:
         """In the picture's pixels, shape (frames, 40, 2)."""
-        return self._where_seen(self.reference.points(self.fitted), PART_OF_POINT)
+        return self._where_seen(self._points(self.fitted, self._bends), PART_OF_POINT)
 
     @cached_property
     def still_nodes(self) -> FloatArray:
         """Without head motion: facing the camera, with the outer eye corners at x = ±64."""
-        return self._where_seen(self._separated.nodes, PART_OF_NODE, ROUGH)
+        return self._where_seen(self._separated.nodes + self._still_bends, PART_OF_NODE, ROUGH)
 
     @cached_property
     def still_points(self) -> FloatArray:
-        return self._where_seen(self.reference.points(self._separated.nodes), PART_OF_POINT, ROUGH)
+        return self._where_seen(self._points(self._separated.nodes, self._still_bends), PART_OF_POINT, ROUGH)
 
     @cached_property
     def view(self) -> FloatArray:
@@ -102,7 +105,7 @@ class Track:
         head = self.reference.head
         depths = (self.to_camera @ self.view)[:, 2] @ (WEIGHTS @ head.frontal - head.origin).T
         places = camera.in_space(
-            WEIGHTS @ self.fitted, self.position[:, 2:] + MM_PER_UNIT * depths, self.sizes
+            WEIGHTS @ (self.fitted + self._bends), self.position[:, 2:] + MM_PER_UNIT * depths, self.sizes
         )
         return self._where_seen(places, PART_OF_LANDMARK)
 
@@ -117,6 +120,20 @@ class Track:
     def node_movement(self, rest: Rest) -> FloatArray:
         """As `point_movement`, for every node."""
         return (self.still_nodes - rest.nodes) @ _to_percent(rest)
+
+    @property
+    def _bends(self) -> Any:
+        return 0 if self.bends is None else self.bends
+
+    @cached_property
+    def _still_bends(self) -> Any:
+        if self.bends is None:
+            return 0
+        seen = np.nan_to_num(self._separated.rotation[:, :2, :2] * self._separated.scale[:, None, None])
+        return self.bends @ np.linalg.pinv(seen).mT
+
+    def _points(self, nodes: FloatArray, bends: Any) -> FloatArray:
+        return self.reference.points(nodes) + (0 if self.bends is None else self.reference.shares @ bends)
 
     @cached_property
     def _separated(self) -> Separated:

@@ -47,16 +47,12 @@ class Tracker:
     ) -> None:
         """`first` is a face that was found or marked beforehand, on any frame. Its id is 0.
 
-        `corrections` of it are by frame number, after that frame: (40, 2), NaN where left as tracked.
-        With `alone`, the frames start at that one and show nobody else, however far apart they were taken.
+        With `alone`, the frames start at that one and show nobody else, however far apart they were taken. It
+        may then have `corrections`, by frame number: (40, 2), NaN where left as tracked.
         """
-        if (corrections or alone) and not first:
-            raise ValueError("there is no first face to correct, or to track alone")
         self.references: dict[int, Reference] = {}
         self.joined: dict[int, int] = {}  # newcomers that proved to be earlier faces, and the ids of those
-        self.rough_until: dict[
-            int, int
-        ] = {}  # the frame before which a face had a template that was given up
+        self.rough_until: dict[int, int] = {}  # the frame before which a face had another template
         self.marked_id = 0 if first else None
         self._faces: list[_Face] = []
         self._search: FaceSearch | None = None
@@ -75,8 +71,8 @@ class Tracker:
             if face.tracker.sighting or face.tracker.marked:  # no detector need know a marked face
                 face.tracker.advance(frame)
                 self._better_reference(face, frame)
-        if self._first:
-            self._heed_marker(self._first, frame)
+        if self._first and frame.number == self._first.reference.frame:
+            self._first.restart(frame)
         self._part_doubles(frame)
         self._look_where_lost(frame)
         self._review_newcomers(frame)
@@ -113,12 +109,6 @@ class Tracker:
                 if sighting.confidence.any():
                     sightings[face.id] = sighting
         return sightings
-
-    def _heed_marker(self, marked: FaceTracker, frame: Frame) -> None:
-        if frame.number == marked.reference.frame:
-            marked.restart(frame)
-        elif frame.number in self._corrections:
-            marked.correct(frame, self._corrections[frame.number])
 
     def _better_reference(self, face: _Face, frame: Frame) -> None:
         """Give up a template that was made of a hand, or of a face that was turned or cut off."""

@@ -35,6 +35,6 @@ class Evidence(NamedTuple):
 
     def at(self, rows: IntArray | BoolArray | slice | list[int]) -> Self:
         track = self.track
-        columns: tuple[Any, ...] = track.frames, track.fitted, track.part_confidence, track.sizes
-        chosen = Track(track.reference, *(values[rows] for values in columns))
+        columns: tuple[Any, ...] = track.frames, track.fitted, track.part_confidence, track.sizes, track.bends
+        chosen = Track(track.reference, *(None if values is None else values[rows] for values in columns))  # type: ignore[arg-type]
         return type(self)(chosen, {name: values[rows] for name, values in self.channels.items()})

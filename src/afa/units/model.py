@@ -4,6 +4,7 @@ One picture shows real skin, teeth and held expressions, but takes a build for a
 shows faint actions, sides and onsets, but needs rest. The two are weighed as logits.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,29 +13,25 @@ from afa.arrays import BoolArray, FloatArray
 from afa.tracking.topology import PARTS
 from afa.units.baseline import Baseline
 from afa.units.evidence import Evidence
-from afa.units.heads import PART_OF_UNIT, Heads, Seen, alike, evened_sides
+from afa.units.heads import PART_OF_UNIT, Heads, Seen, alike, evened_sides, inputs_of
 from afa.units.movement import describe
 from afa.units.movement_model import REGIONS, Network
 from afa.units.scale import LIDS, MAXIMUM, SIDED, TRACE, UNITS, column, mean_of_sides
+from afa.units.tuning import Cues, Tuning, graded
 
 # Set on the training portraits. A logit above the first is a unit, and above the second a hidden part.
 _PRESENT, _HIDDEN = -0.3, -2.2
 # Set on the real clips and the rendered yardstick.
 _KNOWN_REST = 1.2  # logits that a unit gains once a build can be told from it
-_HELD = 1 + np.array(
-    [{5: np.inf, 25: 4, 26: 4}.get(unit, 0) for unit in UNITS]
-)  # a resting logit beyond any build
+# A resting logit beyond any build.
+_HELD = 1 + np.array([{5: np.inf, 25: 4, 26: 4}.get(unit, 0) for unit in UNITS])
 _HALF_TRUST = 0.02  # by which a part's likeness falls short of 1, where movement and picture count the same
-_LEAST_MOVEMENT, _NOISES = (
-    0.8,
-    1.3,
-)  # a grade of movement that shows a unit, and how many of its noise are added
+_LEAST_MOVEMENT, _NOISES = 0.8, 1.3  # a grade of movement that shows a unit, and the noises added to it
 _PER_GRADE = 5  # logits for each grade of movement, where it is trusted; 1 where it is not
 
 # Lowered lids look much like closed ones, so a closure takes more logits than another unit.
 _STRICTER = 1.5 * np.isin(UNITS, LIDS)
 
-_RAMP = 4  # logits, from a trace to a unit's full grade, and from a trace to 0
 _LOST = 2  # logits for a part being hidden, if the tracker has lost it
 ONE_SIDED_DEGREES = 45  # of yaw, beyond which the far side of the face is not graded
 _TRACKED_PART = [[PARTS.index(part) for part in (eye, eye, "mouth")] for eye in ("right_eye", "left_eye")]
@@ -46,6 +43,7 @@ class UnitModel:
     units: tuple[int, ...]  # those that it has learned
     networks: dict[str, Network]  # of movement, by region
     heads: Heads | None  # without them it has only movement
+    tunings: Mapping[int, Tuning] = frozendict()  # by unit, from a lab's codes
 
     def hidden(self, face: Evidence) -> BoolArray:
         """Shape (frames, right and left, `COVERABLE`)."""
@@ -56,7 +54,22 @@ class UnitModel:
 
         One frame cannot tell a blink from closed eyes, so 43 and 45 are equal until they are postprocessed.
         """
-        seen = self._seen(face.channels["picture"])
+        grades = self.grades_from(self.cues(face, baseline))
+        is_far = face.track.view[:, 0, 2, None] * [1, -1] > np.sin(np.radians(ONE_SIDED_DEGREES))
+        grades[is_far[..., None] & np.isin(UNITS, SIDED)] = np.nan
+        return grades
+
+    def grades_from(self, cues: Cues) -> FloatArray:
+        grades = graded(cues.logit, cues.size)
+        for unit, tuning in self.tunings.items():
+            grades[..., column(unit)] = tuning.grades(cues, unit)
+        grades = np.where(np.isnan(cues.shown), cues.moved, grades)
+        grades[..., column(45)] = grades[..., column(43)]
+        grades[..., ~np.isin(UNITS, self.units)] = np.nan
+        return grades
+
+    def cues(self, face: Evidence, baseline: Baseline | None) -> Cues:
+        seen = self._seen(channel := face.channels["picture"])
         hidden = self._hidden(face, seen)[..., PART_OF_UNIT]
         shown = evened_sides(np.where(hidden, np.nan, seen.presence)) - _STRICTER
         moved = np.where(hidden, np.nan, self._moved(face, baseline))
@@ -66,12 +79,7 @@ class UnitModel:
         for name, rest in baseline.regions.items() if baseline else ():
             likeness[..., list(map(column, REGIONS[name].units))] *= not rest.is_borrowed
         joined = _joined(shown, mean_of_sides(seen.grade), resting, moved, noise, likeness)
-        grades = np.where(np.isnan(shown), moved, joined)
-        grades[..., column(45)] = grades[..., column(43)]
-        grades[..., ~np.isin(UNITS, self.units)] = np.nan
-        is_far = face.track.view[:, 0, 2, None] * [1, -1] > np.sin(np.radians(ONE_SIDED_DEGREES))
-        grades[is_far[..., None] & np.isin(UNITS, SIDED)] = np.nan
-        return grades
+        return Cues(*joined, shown, moved, np.nan_to_num(inputs_of(channel)).mean(axis=1))
 
     def _seen(self, channel: FloatArray) -> Seen:
         if self.heads:
@@ -109,8 +117,8 @@ def _joined(
     moved: FloatArray,
     noise: FloatArray | float,
     likeness: FloatArray,
-) -> FloatArray:
-    """Grades, from the picture's logits and sizes, the logits at rest, and the grades of movement from there.
+) -> tuple[FloatArray, FloatArray]:
+    """Logits and sizes, from the picture's, the logits at rest, and the grades of movement from there.
 
     Movement decides while the template explains the picture. Furrows, teeth and grimaces spoil that, and are
     just what the picture shows well.
@@ -122,4 +130,4 @@ def _joined(
     trust = (1 - held) * (np.isfinite(moved) & ~_PLAIN_TO_SEE) / (1 + ((1 - likeness) / _HALF_TRUST) ** 2)
     logit = (1 - trust) * (logit + beyond.clip(max=2)) + trust * _PER_GRADE * beyond
     size = np.clip(size + trust * np.nan_to_num(moved - size), TRACE, MAXIMUM)
-    return TRACE + np.clip(logit / _RAMP, -1, 1) * np.where(logit < 0, TRACE, size - TRACE)
+    return logit, size

@@ -3,6 +3,7 @@
 import * as api from "./api.js";
 import { spoken } from "./diagram.js";
 import { ask, byId, clamp, complain, html, say } from "./dom.js";
+import { eventCommands, told } from "./events.js";
 import { anchorsOf, faceOn, markedOn, uncorrected, withPoints } from "./marks.js";
 import { signed } from "./view.js";
 
@@ -36,9 +37,8 @@ export function commandsOf(page) {
 
   /** Throws the reason why this frame's points cannot be changed. */
   function checkEditable({ anew = false } = {}) {
-    const { marks, frame, first, elsewhere, player } = page.work;
+    const { marks, frame, first, player } = page.work;
     player.pause();
-    if (elsewhere) throw new Error("One face of a recording can be marked. To mark this one, withdraw or undo the other’s marks.");
     if (layout.second && frame !== first) throw new Error(`The frame to mark is ${first}.`);
     if (!anew && !marks) throw new Error("Mark the face by three clicks first.");
     if (!anew && frame < marks.frame) throw new Error(`Only frames after the marks, on frame ${marks.frame}, can be corrected.`);
@@ -57,7 +57,7 @@ export function commandsOf(page) {
 
   function choose(name) {
     page.work.player.pause();
-    Object.assign(page, { chosen: name, clicks: null, aim: null });
+    Object.assign(page, { chosen: name, clicks: null, aim: null, unit: null });
     page.shows.points = true;
     if (page.work.points[name]) stage.keepInSight([page.work.points[name]]);
   }
@@ -92,7 +92,7 @@ export function commandsOf(page) {
     checkEditable({ anew: true });
     clicksMove = moves;
     if (!Object.keys(page.work.points).length) stage.fit();
-    Object.assign(page, { clicks: [], aim: null, chosen: null });
+    Object.assign(page, { clicks: [], aim: null, chosen: null, unit: null });
     say("");
     byId("stage").focus();
   }
@@ -117,7 +117,8 @@ export function commandsOf(page) {
     const frame = work.frame;
     if (frame === work.marks?.frame) return;
     if (layout.startsAtMarks && frame === work.count) throw new Error("A sequence starts at rest, so its last frame cannot be the resting one.");
-    const points = Object.keys(work.points).length === names.length ? work.points : (await api.json(`${work.path}/found/${frame}`))?.points;
+    const found = Object.keys(work.points).length === names.length ? work.points : (await api.json(`${work.path}/found/${frame}`))?.points;
+    const points = found ?? (work.marks && { ...work.marks.points, ...work.points }); // with no face, as they lay
     if (work.closed || work.frame !== frame) return;
     if (!points) return anchors({ moves: true });
     say(`${layout.startsAtMarks ? "The sequence now starts at rest" : "The marks are now"} on frame ${frame}. Check its points.${markAnew(points)}`);
@@ -127,6 +128,7 @@ export function commandsOf(page) {
     if (layout.startsAtMarks) return markHere();
     const { work } = page;
     checkEditable({ anew: true });
+    if (work.layer?.neutral) throw new Error(`This face’s rest was given as a neutral (${work.layer.neutral}), which overrides any frame chosen here. afa code --reset forgets it.`);
     if (!work.marks || Object.keys(work.points).length < names.length) throw new Error("The resting frame must show the whole face, with all its points.");
     work.change({ ...work.marks, resting_frame: work.frame });
     say(`Frame ${work.frame} is now the resting face. Track again (T) to see the units measured from it.`);
@@ -144,15 +146,15 @@ export function commandsOf(page) {
   /** Resolves to whether the marks were saved. */
   async function save() {
     const { work } = page;
-    if (!work.marks) throw new Error("There are no marks to save yet.");
+    if (!work.marks && !work.editsChanged) throw new Error("There are no marks to save yet.");
     if (!marker()) {
       byId("marker").focus();
       throw new Error("Give your name, at the bottom left. It is saved with the marks.");
     }
     await saving; // or a key that repeats would find its own save to be somebody else's
-    if (work.origin === "saved" && !work.unsaved) return true;
-    const before = work.start?.marker;
-    if (work.origin === "saved" && before && before !== marker()) {
+    if (!work.unsaved && (work.origin === "saved" || work.editsRevision)) return true;
+    const before = work.signature?.marker;
+    if (work.marksChanged && work.origin === "saved" && before && before !== marker()) {
       const advice = layout.second ? "" : " To mark independently of them, run afa review with --second.";
       if (!(await ask(`${before} saved the present marks. Yours will replace them, and theirs will be kept under “Other marks”.${advice}`, { yes: "Replace them" }))) return false;
     }
@@ -172,12 +174,14 @@ export function commandsOf(page) {
   async function recover(work, error) {
     complain(`Not saved: ${error.message}`);
     if (error.status === 409) {
-      if (!(await ask(`${error.message} Yours are not saved.`, { yes: "Show the newer marks" }))) return;
+      if (!(await ask(`${error.message} Yours are not saved.`, { yes: "Show the newer work" }))) return;
       await work.catchUp();
-      say("These are the newer marks. Undo brings yours back, and you can then save them in their place.");
-    } else if (await ask(`Not saved: ${error.message}`, { yes: "Download my marks as a file" })) {
-      const text = JSON.stringify({ ...layout.header, ...work.document(marker()), marked_at: new Date().toISOString() }, null, 1);
-      html("a", { href: URL.createObjectURL(new Blob([text])), download: `${work.name}.json` }).click();
+      say("This is the newer work, with your edits of events added. Undo brings your marks back. Then save again.");
+      if (work.needsTracking) await track({ quietly: true });
+    } else if (await ask(`Not saved: ${error.message}`, { yes: `Download my ${work.editsChanged ? "work" : "marks"} as a file` })) {
+      const download = (document, suffix) => html("a", { href: URL.createObjectURL(new Blob([JSON.stringify(document, null, 1)])), download: work.name + suffix }).click();
+      if (work.marksChanged || !work.editsChanged) download({ ...layout.header, ...work.document(marker()), marked_at: new Date().toISOString() }, ".json");
+      if (work.editsChanged) download({ ...layout.editsHeader, ...work.state.edits }, ".edits.json");
     }
   }
 
@@ -195,15 +199,21 @@ export function commandsOf(page) {
       page.list.markSaved(work.key, false);
       await work.catchUp();
       say("Withdrawn. They can still be found under “Other marks”.");
-    } else if (answer) work.change(answer === "automatic" ? automatic : saved[answer.split(" ")[1]]);
-    if (!answer || !work.marks) return;
-    await go(work.marks.frame);
+    } else if (answer === "automatic") work.change(null);
+    else if (answer) work.restore(saved[answer.split(" ")[1]]);
+    if (!answer) return;
+    await go(work.marks?.frame ?? work.first);
     if (work.needsTracking) await track({ quietly: true });
   }
 
-  function retrace(frame) {
+  async function retrace(way) {
+    const { work } = page;
+    const { edits } = work.state;
     say("");
-    return go(frame);
+    const { frame } = await work.retrace(way);
+    page.event = { apex: frame };
+    await go(frame);
+    if (edits.faces !== work.state.edits.faces && work.needsTracking) await track({ quietly: true });
   }
 
   function nextPoint(by) {
@@ -214,10 +224,13 @@ export function commandsOf(page) {
   const zoom = (factor) => stage.zoom(factor, page.work.points[page.chosen] ?? page.aim ?? stage.centre);
 
   return {
+    ...eventCommands(page, { go, track }),
     go, choose, move, click, anchors, arrow, markHere, rest, track, versions,
     write: save,
     async save() {
-      if ((await save()) && page.work.needsTracking && !page.work.job) await track({ quietly: true });
+      const { work } = page;
+      page.saving = save();
+      if ((await page.saving) && page.work === work && work.needsTracking && !work.job) await track({ quietly: true });
     },
     stop() {
       if (page.work.job) say("Stopped.");
@@ -236,8 +249,8 @@ export function commandsOf(page) {
       say(chosen in work.corrections ? `${spoken(chosen)} is left to the tracker again.` : "This frame is left to the tracker again.");
       work.change(uncorrected(work.marks, work.frame, chosen));
     },
-    undo: () => (page.clicks?.length ? page.clicks.pop() : page.work.history.canUndo && retrace(page.work.history.undo())),
-    redo: () => page.work.history.canRedo && retrace(page.work.history.redo()),
+    undo: () => (page.clicks?.length ? page.clicks.pop() : page.work.history.canUndo && retrace("undo")),
+    redo: () => page.work.history.canRedo && retrace("redo"),
     async play() {
       const { player, count, marks, first } = page.work;
       if (player.playing) return player.pause();
@@ -252,10 +265,10 @@ export function commandsOf(page) {
     last: () => go(page.work.count),
     goTo: () => byId("frame").select() ?? byId("frame").focus(),
     event(event) {
-      const events = page.work.layer?.events ?? [];
+      const { layer } = page.work;
+      const events = (layer?.events ?? []).toSorted((one, other) => one.apex - other.apex);
       const frame = goAmong(events.map(({ apex }) => apex), event, "event");
-      const told = ({ unit, onset, offset, peak }) => `AU ${unit}, frames ${onset} to ${offset}, peak ${peak.toFixed(1)}`;
-      if (frame) say(`Apex of ${events.filter(({ apex }) => apex === frame).map(told).join("; ")}.`);
+      if (frame) say(`Apex of ${events.filter(({ apex }) => apex === frame).map((own) => told(own, layer)).join("; ")}.`);
     },
     doubt: (event) => goAmong(page.work.layer?.doubts() ?? [], event, "uncertain stretch"),
     correction: (event) => goAmong(Object.keys(page.work.marks?.corrections ?? {}).map(Number), event, "correction"),
@@ -270,6 +283,7 @@ export function commandsOf(page) {
     toggleTrails: () => (page.shows.trails = !page.shows.trails),
     async showLayer(at) {
       const { work } = page;
+      page.event = null;
       await work.show(work.tracks.layers[at]);
       if (!Object.keys(work.points).length) await go(work.layer.automatic?.frame ?? work.frame);
       if (!layout.startsAtMarks) stage.fit(Object.values(work.points));

@@ -21,7 +21,7 @@ const COMMANDS = [
   ["versions", ["o"], "Go back to the automatic marks, or to earlier ones"],
   ["track", ["t"], "Track again from the marks and corrections"],
   ["stop", ["T"], "Stop tracking"],
-  ["save", ["Ctrl+s"], "Save the marks"],
+  ["save", ["Ctrl+s"], "Save"],
   ["play", [" "], "Play or pause"],
   ["back", [","], "Previous frame"],
   ["forward", ["."], "Next frame"],
@@ -41,8 +41,24 @@ const COMMANDS = [
   ["fitPicture", ["0"], "Fit the whole picture"],
   ["togglePoints", ["h"], "Hide or show the points"],
   ["toggleTrails", ["l"], "Hide or show the trails"],
+  ["nextUnit", ["]"], "Check the events of the next unit"],
+  ["previousUnit", ["["], "Those of the previous unit"],
+  ["faces", ["F"], "Join this face to another, or drop it"],
   ["nextLayer", ["v"], "Next face, or the other tracker"],
   ["help", ["?"], "This list"],
+];
+// While a unit is chosen, these come first.
+const CHECKING = [
+  ["accept", ["y"], "Accept the event, and go to the next"],
+  ["reject", ["Delete", "Backspace"], "Delete the event, and go to the next"],
+  ["regrade", ["1", "2", "3", "4", "5"], "Give it the grade A to E"],
+  ["turnSide", ["l"], "Both sides, right or left"],
+  ["startHere", ["i"], "Let it start on this frame"],
+  ["endHere", ["o"], "Let it end on this frame"],
+  ["add", ["b"], "Add an event that begins on this frame"],
+  ["stepEvent", ["e", "E"], "Next or previous event, the most doubtful first"],
+  ["playEvent", [" "], "Play the event"],
+  ["leaveUnit", ["Escape"], "Back to the points"],
 ];
 const NAMES = { " ": "Space", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc" };
 
@@ -54,6 +70,7 @@ function named(key) {
 function pressed(event) {
   const letter = /^[a-z]$/i.test(event.key); // Caps Lock is not Shift
   const key = letter ? event.key[event.shiftKey ? "toUpperCase" : "toLowerCase"]() : event.key;
+  if (event.getModifierState("AltGraph")) return key; // as for [ on many keyboards
   return event.ctrlKey || event.metaKey ? `Ctrl+${key}` : event.altKey && letter ? "" : key;
 }
 
@@ -66,20 +83,20 @@ function isTaken(key, target) {
 }
 
 /** `run(command, event)` is called for a key or a button. */
-export function bind(run) {
-  for (const [command, keys, text] of COMMANDS) {
-    byId("key-list").append(html("div", {}, html("dt", {}, keys.map(named).join(keys.length > 2 ? " " : " or ")), html("dd", {}, text)));
+export function bind(run, isChecking) {
+  for (const [command, keys, text] of [...COMMANDS, ...CHECKING]) {
+    byId(CHECKING.some(([own]) => own === command) ? "checking-keys" : "key-list").append(html("div", {}, html("dt", {}, keys.map(named).join(keys.length > 2 ? " " : " or ")), html("dd", {}, text)));
     for (const button of document.querySelectorAll(`[data-do=${command}]`)) {
       button.title = `${text} (${named(keys[0])})`;
       button.addEventListener("click", (event) => {
         if (event.detail) byId("stage").focus(); // after a click, Space should play and not press it again
-        run(command, event);
+        run(command, button.value ? { key: button.value } : event);
       });
     }
   }
   addEventListener("keydown", (event) => {
     const key = pressed(event);
-    const [command] = COMMANDS.find(([, keys]) => keys.includes(key)) ?? [];
+    const [command] = [...(isChecking() ? CHECKING : []), ...COMMANDS].find(([, keys]) => keys.includes(key)) ?? [];
     if (!command || isTaken(key, event.target)) return;
     event.preventDefault();
     run(command, event);

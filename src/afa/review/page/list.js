@@ -33,6 +33,7 @@ export class List {
       this.#filter();
       if (!byId("filter").value) this.choose(this.#chosen);
     });
+    byId("remaining").addEventListener("change", () => this.#filter());
     byId("filter").addEventListener("keydown", (event) => {
       if (event.key === "Enter" && this.#shown.length) open(this.#shown[0].key).then(() => byId("stage").focus());
     });
@@ -56,6 +57,7 @@ export class List {
 
   choose(key) {
     this.#chosen = key;
+    if (byId("remaining").checked) this.#filter();
     const list = byId("list");
     const top = ROW_PX * this.#shown.findIndex((recording) => recording.key === key);
     if (top >= 0) list.scrollTop = clamp(list.scrollTop, top + ROW_PX - list.clientHeight, top);
@@ -66,7 +68,8 @@ export class List {
 
   #filter() {
     const words = byId("filter").value.normalize().toLowerCase().split(/\s+/);
-    this.#shown = this.#all.filter(({ name, about, cause, saved }) => {
+    this.#shown = this.#all.filter(({ key, name, about, cause, saved }) => {
+      if (saved && byId("remaining").checked && key !== this.#chosen) return false;
       const text = `${name} ${about} ${cause} ${saved ? "saved" : ""}`.normalize().toLowerCase();
       return words.every((word) => text.includes(word));
     });

@@ -1,10 +1,9 @@
-// Marks, as in their file: { frame, resting_frame, points, corrections }, with points as { name: [x, y] }.
+// One face's marks, as in their file: { frame, resting_frame, points, corrections }, with points as { name: [x, y] }.
 // They are never changed in place, so that undoing is going back to an earlier value.
 
 export const ANCHORS = ["right_canthus", "left_canthus", "philtrum_top"];
 
-export const same = (one, other) => one === other || JSON.stringify(content(one)) === JSON.stringify(content(other));
-const content = (marks) => marks && [marks.frame, marks.resting_frame, marks.points, marks.corrections];
+export const content = ({ frame, resting_frame, points, corrections }) => ({ frame, resting_frame, points, corrections });
 
 export function withPoints(marks, frame, points) {
   if (frame === marks.frame) return { ...marks, points: { ...marks.points, ...points } };
@@ -42,43 +41,4 @@ export function faceOn(anchors, layout) {
     return middle + (x / halfWidth) * (left[axis] - middle) + (y / depth) * (philtrum[axis] - middle);
   };
   return Object.fromEntries(layout.map(({ name, standard }) => [name, [mapped(standard, 0), mapped(standard, 1)]]));
-}
-
-export class History {
-  #past = [];
-  #future = [];
-  #gesture = null;
-
-  constructor(marks) {
-    this.marks = marks;
-  }
-
-  get canUndo() {
-    return this.#past.length > 0;
-  }
-
-  get canRedo() {
-    return this.#future.length > 0;
-  }
-
-  /** Changes of one `gesture`, such as a drag, are undone together. `frame` is where the change can be seen. */
-  change(marks, frame, gesture = null) {
-    if (!gesture || gesture !== this.#gesture) this.#past.push({ marks: this.marks, frame });
-    [this.marks, this.#gesture, this.#future] = [marks, gesture, []];
-  }
-
-  undo() {
-    return this.#move(this.#past, this.#future);
-  }
-
-  redo() {
-    return this.#move(this.#future, this.#past);
-  }
-
-  #move(from, to) {
-    const { marks, frame } = from.pop();
-    to.push({ marks: this.marks, frame });
-    [this.marks, this.#gesture] = [marks, null];
-    return frame;
-  }
 }

@@ -13,6 +13,7 @@ export class Player {
   picture = null;
   wanted = 0;
   playing = false;
+  coming = []; // frames that are likely to be jumped to next
   #kept = new Map();
   #direction = 1;
   #pursuit = null;
@@ -85,10 +86,11 @@ export class Player {
     await new Promise(setTimeout);
     while (!this.#closed && !this.#pursuit) {
       const reach = Math.min(this.#direction > 0 ? AHEAD : BEHIND, this.#room - 2);
-      const coming = Array.from({ length: reach }, (_, at) => this.frame + this.#direction * (at + 1));
+      const near = Array.from({ length: reach }, (_, at) => this.frame + this.#direction * (at + 1));
+      const coming = this.coming.length && !this.playing ? this.coming.slice(0, this.#room - 2) : near;
       const next = coming.find((frame) => frame >= 1 && frame <= this.count && !this.#kept.has(frame));
       // A fault here is told when the user reaches that frame.
-      if (!next || !(await this.#fetch(next).catch(() => null))) return;
+      if (!next || !(await Promise.all([this.#fetch(next), this.on.prepare(next)]).catch(() => null))) return;
     }
   }
 
@@ -101,7 +103,8 @@ export class Player {
     picture.catch(() => this.#kept.delete(frame));
     this.#kept.delete(frame);
     this.#kept.set(frame, picture);
-    const farthest = [...this.#kept.keys()].sort((a, b) => Math.abs(a - this.wanted) - Math.abs(b - this.wanted));
+    const distance = (own) => (this.coming.includes(own) ? 0.5 : Math.abs(own - this.wanted));
+    const farthest = [...this.#kept.keys()].sort((one, other) => distance(one) - distance(other));
     for (const far of farthest.slice(this.#room)) this.#kept.delete(far);
     return picture;
   }

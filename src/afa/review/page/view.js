@@ -2,12 +2,16 @@
 
 import { spoken } from "./diagram.js";
 import { byId, clock, html, write } from "./dom.js";
+import { chosenEvent, eventsOf, isChecked, told } from "./events.js";
 import { ANCHORS } from "./marks.js";
 
 const ASKED = ["the inner corner of their right eye", "the inner corner of their left eye", "the point where the nose’s septum meets the upper lip"];
 const ALWAYS = ["help"];
 
-export function draw({ layout, work, stage, timeline, diagram, chosen, clicks, aim, shows }) {
+export function draw(page) {
+  const { layout, work, stage, timeline, diagram, chosen, clicks, aim, unit } = page;
+  const event = chosenEvent(page);
+  const shows = { ...page.shows, points: page.shows.points && !unit }; // they would hide what is to be judged
   const points = work?.frame ? work.points : {};
   const wanted = clicks ? ANCHORS[clicks.length] : chosen;
   stage.draw({
@@ -20,10 +24,11 @@ export function draw({ layout, work, stage, timeline, diagram, chosen, clicks, a
     placing: clicks || (chosen && !points[chosen] && !work?.player.playing),
   });
   diagram.show(wanted, clicks ? aim : points[chosen]);
-  timeline.show(work && { count: work.count, layer: work.layer, flags: flags(work) }, work?.frame);
-  drawButtons(work, shows);
+  timeline.show(work && { count: work.count, layer: work.layer, events: work.layer?.events, flags: flags(work), unit, event }, work?.frame);
+  drawButtons(work, page.shows, event);
+  drawChecking(page, event);
   drawLayers(work);
-  write("hint", work?.ready ? hint(work, points, chosen, clicks) : "");
+  write("hint", !work?.ready ? "" : unit ? checking(work, event) : hint(work, points, chosen, clicks));
   write("standing", work?.ready ? standing(work) : "");
   byId("standing").classList.toggle("unsaved", Boolean(work?.unsaved));
   byId("outdated").hidden = !work?.outdated;
@@ -46,11 +51,35 @@ function drawTransport({ frame, count, player, layer }) {
   write("play", player.playing ? "Pause" : "Play");
 }
 
-function drawButtons(work, shows) {
+function drawChecking({ layout, work, unit }, event) {
+  const select = byId("unit");
+  if (select.options.length < 2) select.append(...layout.units.map((own) => html("option", { value: own.unit })));
+  if (select.events !== work?.layer?.events) {
+    select.events = work?.layer?.events;
+    for (const [at, own] of layout.units.entries()) {
+      const events = eventsOf(work?.layer, own.unit);
+      const left = events.filter((one) => !isChecked(one)).length;
+      select.options[at + 1].text = `AU ${own.unit} ${own.name}: ${left ? `${left} of ${events.length} to check` : events.length ? "all checked" : "no events"}`;
+    }
+  }
+  select.value = unit ?? "";
+  select.disabled = !work?.layer?.graded.length;
+  document.body.classList.toggle("checking", Boolean(unit));
+  for (const button of document.querySelectorAll("[data-do=regrade]")) button.ariaCurrent = +button.value === Math.floor(event?.peak);
+}
+
+function checking({ layer, player }, event) {
+  if (!event) return player.playing ? "" : "E goes to an event, and B adds one here.";
+  return `${told(event, layer)}. ${isChecked(event) ? `Checked by ${event.by || "you"}.` : "Y accepts it, Delete removes it, Space plays it."}`;
+}
+
+function drawButtons(work, shows, event) {
   const possible = work?.ready && {
     undo: work.history.canUndo,
     redo: work.history.canRedo,
-    save: work.marks && (work.unsaved || work.origin !== "saved"),
+    save: work.unsaved || (work.marks && work.origin !== "saved" && !work.editsRevision),
+    ...Object.fromEntries(["accept", "reject", "regrade", "startHere", "endHere"].map((command) => [command, event])),
+    turnSide: work.layout.units.find(({ unit }) => unit === event?.unit)?.sided,
     marked: work.marks && work.frame !== work.marks.frame,
     markHere: work.frame !== work.marks?.frame,
     uncorrect: Object.keys(work.corrections).length,
@@ -84,7 +113,7 @@ function grading({ layer, layout, tracks }) {
 function flags(work) {
   const letters = new Map();
   const add = (frame, letter) => frame && letters.set(+frame, (letters.get(+frame) ?? "") + letter);
-  const marks = work.elsewhere ? null : work.marks;
+  const { marks } = work;
   add(marks?.frame, "M");
   add(work.restingFrame, "R");
   for (const frame of Object.keys(marks?.corrections ?? {})) add(frame, "C");
@@ -94,10 +123,12 @@ function flags(work) {
 export const signed = ({ marker, marked_at }) =>
   `${marker || "an unnamed marker"}${marked_at ? `, ${new Date(marked_at).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" })}` : ""}`;
 
-function standing({ marks, unsaved, origin, start }) {
+function standing({ marks, unsaved, origin, signature, state }) {
   if (unsaved) return "Changes are not saved";
+  const edit = state.edits.events.at(-1) ?? state.edits.faces.at(-1);
+  if (edit) return `Edited by ${signed({ marker: edit.by, marked_at: edit.at })}`;
   if (!marks) return "No face was found";
-  if (origin === "saved") return `Saved by ${signed(start)}`;
+  if (origin === "saved" && signature) return `Saved by ${signed(signature)}`;
   return origin ? `Marks from ${origin}` : "Automatic marks, which nobody has checked";
 }
 
@@ -105,7 +136,6 @@ function hint(work, points, chosen, clicks) {
   const { marks, frame, layout } = work;
   if (clicks) return `${marks ? "" : "No face was found. "}Click ${ASKED[clicks.length]} (${clicks.length + 1} of 3), or aim with the arrow keys and press Enter.`;
   if (work.player.playing) return "";
-  if (work.elsewhere) return "The marks belong to another face, so this one can only be viewed.";
   if (layout.second) return frame === work.first ? "Drag each point to its place, then save." : `The frame to mark is ${work.first}. Home goes there.`;
   if (!marks) return "Find a frame that shows the face, then mark it by three clicks (3).";
   if (frame === marks.frame) return `The marked frame${frame === work.restingFrame ? ", at rest" : ""}. Drag any point that is out of place.`;
