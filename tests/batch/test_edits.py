@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pandas as pd
 import pympi
@@ -126,14 +127,14 @@ def test_faces_are_joined_or_dropped(run, out, tmp_path):
 def test_changes_to_our_elan_file_are_taken_in(run, smile, out):
     run(smile, "--out", out, "--elan")
     elan = pympi.Eaf(out / "smile.eaf")
-    for tier in ("AU12", "AU25"):
+    for tier in ("AU12", "AU06"):
         elan.remove_all_annotations_from_tier(tier)
     elan.add_annotation("AU12", 395, 570, "12B")
     elan.add_annotation("AU04", 0, 120, "")
     elan.to_file(out / "smile.eaf")
     assert "edits by Bo: 3" in run(smile, "--out", out, "--take-elan", "Bo").stderr
     assert spans(out) == [[4, 1, 3, 3, "Bo"], [12, 11, 14, 2, "Bo"]]
-    assert pd.read_csv(out / "summary.csv").AU25_events[0] == 0
+    assert pd.read_csv(out / "summary.csv").AU06_events[0] == 0
     assert "checked 4" in pympi.Eaf(out / "smile.eaf").get_tier_names()
     assert len(list((out / "edited").glob("*.eaf"))) == 1
 
@@ -165,8 +166,9 @@ def test_each_of_two_faces_takes_corrections_and_keeps_its_id(run, out, tmp_path
 
 def test_taking_up_a_lost_face_keeps_the_later_stretches(run, out, tmp_path):
     pictures, truth = take(1)
-    dim = [(128 + (picture.astype(float) - 128) * 0.02).astype(np.uint8) for picture in pictures[:1] * 14]
-    video = write_video(tmp_path / "a.mp4", pictures[:3] + dim + [0 * pictures[0]] * 2 + pictures)
+    noise = np.random.default_rng(0).integers(0, 256, (49, 64, 3), np.uint8)
+    unlike_a_face = [cv2.resize(noise, pictures[0].shape[1::-1])] * 14
+    video = write_video(tmp_path / "a.mp4", pictures[:3] + unlike_a_face + [0 * pictures[0]] * 2 + pictures)
     run(video, "--out", out)
     before = pd.read_csv(out / "a.csv")
     assert not before.success[5:19].any()

@@ -13,7 +13,7 @@ from afa.formats.marks import saved_edits
 from afa.formats.unit_model import load_model
 from takes import write_video
 
-PEOPLE, SHOWN = 6, 6
+PEOPLE, SHOWN = 10, 6
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +85,11 @@ def test_reviewed_events_teach_too(run, lab, tmp_path):
                 verdict="accepted"
                 if levels[own.onset_frame - 1 : own.offset_frame].max() >= 0.6
                 else "deleted",
-                face=0, unit=12, first=own.onset_frame, last=own.offset_frame, peak=own.peak,
+                face=0,
+                unit=12,
+                first=own.onset_frame,
+                last=own.offset_frame,
+                peak=own.peak,
             )
             for own in pd.read_csv(out / f"{name}.events.csv").query("unit == 12").itertuples()
         ]

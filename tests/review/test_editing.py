@@ -18,7 +18,8 @@ from takes import take, write_video
 SHOWN = """async () => {
   const { page } = await import("./main.js");
   await page.work.layer.applying;
-  return page.work.layer.events.map(({ unit, onset, offset, peak, by }) => [unit, onset, offset, peak, by ?? ""]);
+  const { events } = page.work.layer;
+  return events.map(({ unit, onset, offset, peak, by }) => [unit, onset, offset, peak, by ?? ""]);
 }"""
 
 

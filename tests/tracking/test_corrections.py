@@ -60,7 +60,7 @@ def test_a_dragged_point_is_where_it_was_put_and_stays_there(monkeypatch, tracke
     assert points[5, at] == pytest.approx(plain[5, at] + drag, abs=0.01)
     assert np.linalg.norm(points[5:, at] - plain[5:, at] - drag, axis=1).max() < 2.5
     others = np.linalg.norm(np.delete(points - plain, at, axis=1), axis=2)
-    assert others[5].max() < 0.1
+    assert others[5].max() < (0.1 if tracked is in_sequence else 0.5)  # three points share the lip's nodes
     assert others[5:].mean() < 0.4
 
 

@@ -13,16 +13,16 @@ from afa.arrays import FloatArray
 from afa.coding.measuring import Spool, measure_recording, new_readers, row_of
 from afa.coding.neutral import mesh_at
 from afa.errors import InputError
-from afa.face.points import canthus_distance
+from afa.face.points import NAMES, canthus_distance
 from afa.formats.tracks import NO_FACE, ROW, Bends, Measurements, Rows
 from afa.media.frames import Footage, Frame, read_frames
 from afa.media.video import TruncatedError
-from afa.tracking.correction import reach
+from afa.tracking.correction import bent, reach
 from afa.tracking.face_tracker import FaceTracker
 from afa.tracking.reference import Reference
 from afa.tracking.starting import is_unmoved, start_on
-from afa.tracking.topology import NODE_COUNT, PART_OF_NODE
-from afa.tracking.track import ROUGH
+from afa.tracking.topology import PART_OF_NODE
+from afa.tracking.track import PART_OF_POINT, ROUGH
 from afa.workers import Progress
 lazy from afa.formats.marks import Marks
 lazy from afa.media.seeking import chosen_frames
@@ -101,7 +101,7 @@ class _Follower:
         self._measurements, self._face, self._files = measurements, face, files
         self._reference = measurements.references[face]
         self._tracker: FaceTracker | None = None
-        self._reach = np.zeros(NODE_COUNT)
+        self._given = np.zeros(len(NAMES), bool)  # the points that a person has put
         self._bends: dict[int, FloatArray] = {}
         self._readers, self._quiet = new_readers(), 0
 
@@ -138,8 +138,8 @@ class _Follower:
         if self._tracker:
             self._tracker.advance(frame)
             # A face that was taken up by hand is the automatic pass's again once that has it.
-            if not self._tracker.sighting or (len(own) and not self._reach.any()):
-                self._tracker, self._reach = None, 0 * self._reach
+            if not self._tracker.sighting or (len(own) and not self._given.any()):
+                self._stop()
         if points is not None and np.isfinite(points).any():
             self._correct(frame, own, points)
         if not (self._tracker and (seen := self._tracker.sighting)):
@@ -149,23 +149,29 @@ class _Follower:
             row["frame"], row["time_s"] = frame.number, rows["time_s"][0]
             return [row] if row["confidence"].any() else []
         # A part that the automatic pass had lost is the follower's alone.
-        lost = np.isin(np.arange(len(seen.confidence)), PART_OF_NODE[self._reach == 1])
+        lost = np.isin(np.arange(len(seen.confidence)), PART_OF_POINT[self._given])
         lost &= (own["confidence"][0] <= 0) & (seen.confidence > 0)
         own["nodes"][0, lost[PART_OF_NODE]], own["confidence"][0, lost] = (
             seen.nodes[lost[PART_OF_NODE]],
             seen.confidence[lost],
         )
-        self._bends[frame.number] = bend = (self._reach[:, None] * (seen.nodes - own["nodes"][0])).astype(
-            np.float16
-        )
+        self._bends[frame.number] = bend = self._bend(own["nodes"][0], seen.nodes).astype(np.float16)
         self._quiet = (
             self._quiet + 1
             if np.abs(bend).max() * seen.fit.crop.zoom < _REJOINED_PX and not lost.any()
             else 0
         )
         if self._quiet >= _REJOINED_FRAMES:
-            self._tracker, self._reach = None, 0 * self._reach
+            self._stop()
         return [own] if lost.any() else []
+
+    def _stop(self) -> None:
+        self._tracker, self._given[:] = None, False
+
+    def _bend(self, automatic: FloatArray, followed: FloatArray) -> FloatArray:
+        """What takes the given points, and no others, from the automatic nodes to the followed."""
+        points = np.where(self._given[:, None], self._reference.points(followed), np.nan)
+        return bent(self._reference, automatic, points, reach(self._reference, self._given)) - automatic
 
     def _correct(self, frame: Frame, own: Rows, points: FloatArray) -> None:
         if not self._tracker:
@@ -176,8 +182,8 @@ class _Follower:
             self._tracker.lose()
         if len(own):
             seen = self._tracker.sighting
-            bend = self._reach[:, None] * (seen.nodes - own["nodes"][0]) if seen else 0
+            bend = self._bend(own["nodes"][0], seen.nodes) if seen else 0
             self._tracker.put(frame, (own["nodes"][0] + bend).astype(np.float32))
-            self._reach = np.maximum(self._reach, reach(self._reference, points))
+            self._given |= np.isfinite(points).all(axis=1)
         self._tracker.correct(frame, points)
         self._quiet = 0

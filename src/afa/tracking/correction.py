@@ -5,6 +5,8 @@ goes on with the skin that it was put on. Parts that were not corrected keep the
 be covered or blinking just then.
 """
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -18,6 +20,13 @@ from afa.tracking.warp import DenseWarp
 
 _TETHER = 0.5  # holds each node in place, beside an edge's 1: a drag fades within two or three edges
 _GIVE = 1e-8, 1e-3  # of a corrected point, and of one that was left as tracked
+_ALL = np.ones(NODE_COUNT, bool)
+
+
+@cache
+def _stiffness() -> FloatArray:
+    edges = np.eye(NODE_COUNT)[EDGES[:, 0]] - np.eye(NODE_COUNT)[EDGES[:, 1]]
+    return edges.T @ edges + _TETHER * np.eye(NODE_COUNT)
 
 
 def brought_near(reference: Reference, nodes: FloatArray, points: FloatArray) -> FloatArray:
@@ -29,22 +38,20 @@ def brought_near(reference: Reference, nodes: FloatArray, points: FloatArray) ->
     return (nodes + (points - own)[given].mean(axis=0)).astype(np.float32)
 
 
-def bent(reference: Reference, nodes: FloatArray, points: FloatArray) -> FloatArray:
-    """The nodes, moved as smoothly along the skin as gives these `points`. A point that is NaN stays."""
-    misses = (points - reference.points(nodes)) @ (1, 1j)
-    edges = np.eye(NODE_COUNT)[EDGES[:, 0]] - np.eye(NODE_COUNT)[EDGES[:, 1]]
-    spread = np.linalg.solve(edges.T @ edges + _TETHER * np.eye(NODE_COUNT), reference.reading.conj().T)
-    give = np.diag(np.where(np.isfinite(misses), *_GIVE))
-    moves = spread @ np.linalg.solve(reference.reading @ spread + give, np.nan_to_num(misses))
+def bent(reference: Reference, nodes: FloatArray, points: FloatArray, free: BoolArray = _ALL) -> FloatArray:
+    """The `free` nodes, moved as smoothly along the skin as gives these `points`. A NaN point stays."""
+    misses, reading = (points - reference.points(nodes)) @ (1, 1j), reference.reading[:, free]
+    spread = np.linalg.solve(_stiffness()[np.ix_(free, free)], reading.conj().T)
+    give, moves = np.diag(np.where(np.isfinite(misses), *_GIVE)), np.zeros(NODE_COUNT, complex)
+    moves[free] = spread @ np.linalg.solve(reading @ spread + give, np.nan_to_num(misses))
     return nodes + np.column_stack([moves.real, moves.imag])
 
 
-def reach(reference: Reference, points: FloatArray) -> FloatArray:
-    """How far each node goes with these points: 1 if they hang on it, and half for its neighbours."""
-    given = np.isfinite(points).all(axis=1)
+def reach(reference: Reference, given: BoolArray) -> BoolArray:
+    """The nodes that the `given` points hang on, and their neighbours in the same parts of the face."""
     own = (reference.shares[given] > 0).any(axis=0)
     near = np.isin(np.arange(NODE_COUNT), EDGES[own[EDGES].any(axis=1)])
-    return np.maximum(own, 0.5 * (near & np.isin(PART_OF_NODE, PART_OF_POINT[given])))
+    return own | (near & np.isin(PART_OF_NODE, PART_OF_POINT[given]))
 
 
 def repainted(crop: Crop, nodes: FloatArray, remembered: Fit, parts: BoolArray) -> Crop:
