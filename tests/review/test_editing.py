@@ -146,6 +146,7 @@ def test_two_faces_are_corrected_and_one_is_dropped(tmp_path, tab_at):
 def test_a_given_neutral_is_the_rest_that_the_page_shows(project, tab_at):
     with client_of(project / "out") as client:
         save(client, resting_frame=5)
+    (project / "videos/texture.mp4").unlink()
     code(project, "--neutral", "2")
     with serving(project / "out") as address:
         tab = tab_at(address).ready().open("smile")

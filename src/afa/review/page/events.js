@@ -61,7 +61,7 @@ export function eventCommands(page, { go, track }) {
     const edit = { verdict, face: work.layer.face, unit, first, last, peak, side, by, was: verdict === "changed" ? [was.onset, was.offset] : null };
     event.apex = clamp(event.apex ?? first, first, last);
     work.layer.events = [...work.layer.events.filter((own) => own !== was), ...(verdict === "deleted" ? [] : [event])];
-    work.edit({ events: [...work.state.edits.events, edit] });
+    work.edit({ events: [...work.state.edits.events, edit] }, was?.apex ?? first);
     page.event = event;
     say("");
   }

@@ -134,9 +134,9 @@ export class Work {
     this.#showFirstSlot();
   }
 
-  /** `changes` replace the edits' lists of `events` or of `faces`. */
-  edit(changes) {
-    this.#change({ edits: { ...this.state.edits, ...changes } });
+  /** `changes` replace the edits' lists of `events` or of `faces`. Undo goes back to `frame`. */
+  edit(changes, frame = this.frame) {
+    this.#change({ edits: { ...this.state.edits, ...changes } }, null, frame);
   }
 
   /** Resolves to where the change was made. `way` is undo or redo. */
@@ -240,8 +240,8 @@ export class Work {
     this.slot = Object.keys(this.state.marks)[0] ?? `${++slots}`;
   }
 
-  #change(changes, gesture = null) {
-    this.history.change({ ...this.state, ...changes }, { frame: this.frame, label: this.layer?.label, slot: this.slot }, gesture);
+  #change(changes, gesture = null, frame = this.frame) {
+    this.history.change({ ...this.state, ...changes }, { frame, label: this.layer?.label, slot: this.slot }, gesture);
     this.changed();
     if (changes.edits) this.#applyEdits().catch((error) => complain(error.message));
   }
