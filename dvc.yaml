@@ -16,13 +16,25 @@ stages:
     params:
       - config/config.yaml:
       - config/studies/${study}.yaml:
+    # Results alone. People's tracks, in work/, are not among them, and so `dvc push` does not send them.
     outs:
-      # Safe to keep between runs: each job's output is named after all that it depends on.
-      - results/${study}:
+      - results/${study}/figures: &kept
+          persist: true
+      - results/${study}/marks:  # those saved in `afa review`, so that a change to them is seen
+          persist: true
+          push: false
+      - results/${study}/metrics.json: *kept
+      - results/${study}/model: *kept
+      - results/${study}/provenance.json: *kept
+      - results/${study}/report.html: *kept
+      - results/${study}/tables: *kept
+      - results/${study}/work/published.json: *kept
+    metrics:
+      - results/${study}/summary.json:
+          cache: false
           persist: true
 
 metrics:
-  - results/${study}/summary.json
   - src/afa/model/scores.json  # of the shipped model, from `make model`
 
 plots:

@@ -2,7 +2,6 @@
 # For an account or a partition, copy this folder and add slurm_account and slurm_partition below.
 executor: slurm
 jobs: 100
-slurm-no-account: true
 slurm-status-command: squeue  # sacct needs an accounting database
 slurm-init-seconds-before-status-checks: 2
 seconds-between-status-checks: 2

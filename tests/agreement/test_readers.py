@@ -125,7 +125,7 @@ def test_written_events_are_read_back(saved, drawn):
     path = saved("e.eaf", "")
     events = [ElanEvent(action, ms / 1000, (ms + 40) / 1000, face) for action, ms, face in drawn]
     write_elan(path, path.with_suffix(".mp4"), events, units=[46], coded={0: [(0, 9)], 1: [(2, 9)]})
-    tiers, intervals, _ = read_elan(path)
+    tiers, intervals, *_ = read_elan(path)
     codes = span_codes(path, intervals, tiers, {}, 1)
     assert set(codes.spans) == {event[:3] for event in events if event.face == 1}
     assert codes.coded == [(2, 9)] and Action(46) in codes.units and not codes.notes
@@ -156,7 +156,7 @@ def test_reference_tiers_and_missing_times(tmp_path):
     for slot in (shared, third, document.tiers["default"][0][last][1]):
         document.timeslots[slot] = None
     document.to_file(tmp_path / "a.eaf")
-    _, intervals, untimed = read_elan(tmp_path / "a.eaf")
+    _, intervals, untimed, _ = read_elan(tmp_path / "a.eaf")
     assert [row[:3] for row in intervals] == [(1.5, 2.5, "x"), (4.5, 6, "x"), (6, 7.5, "x"), (1.5, 2.5, "C")]
     assert untimed == 1
 

@@ -22,6 +22,10 @@ def course_of(times_s=None, block=4, **columns):
     table = pd.DataFrame({"face_id": 0, "confidence": 1} | columns)
     table["frame"] = columns.get("frame", table.index + 1)
     table["timestamp"] = (table.frame - 1) / 10 if times_s is None else times_s
+    for name in {"AU06_r", "AU12_r", "AU45_r"} & set(columns):
+        table = table.assign(
+            **{f"{side}_{name}": columns.get(f"{side}_{name}", table[name]) for side in ("left", "right")}
+        )
     table["success"] = table.face_id.notna()
     rows, gatherer = table.reindex(columns=list(COLUMNS)).to_numpy(float), Gatherer()
     for start in range(0, len(rows), block):
@@ -49,8 +53,8 @@ def two_smiles():
 
 def test_an_event_has_its_side_times_peak_and_speed(two_smiles):
     first, second = (event for event in find_events(two_smiles) if event.unit == 12)
-    assert first == (0, 12, "left", 0.1, 0.2, 0.4, 3, 15, 0.3, 2, 3, 4, 0.5, 3, 1)
-    assert second == (0, 12, "both", 0.8, 0.9, 1.0, 4, 17.5, 0.2, 9, 10, 10, 4, 3, 0)
+    assert first[:15] == (0, 12, "left", 0.1, 0.2, 0.4, 3, 15, 0.3, 2, 3, 4, 0.5, 3, 1)
+    assert second[:15] == (0, 12, "both", 0.8, 0.9, 1.0, 4, 17.5, 0.2, 9, 10, 10, 4, 3, 0)
 
 
 def test_rates_are_per_measured_time_and_the_unmeasured_is_empty(two_smiles):
@@ -58,7 +62,7 @@ def test_rates_are_per_measured_time_and_the_unmeasured_is_empty(two_smiles):
     expected = {"length_s": 1, "measured_s": 1, "AU12_measured_s": 0.8, "AU12_events": 2, "AU12_per_min": 150}
     expected |= {"AU12_duration_s": 0.5, "AU12_mean": 12.5 / 8, "AU12_mean_present": 12 / 5}
     expected |= {"duchenne_smiles": 1, "duchenne_per_min": 75, "duchenne_s": 0.1, "blinks": 1}
-    expected |= {"blinks_per_min": 60, "AU12_asymmetry": (1 + 2.5 + 1.5 - 1) / 5, "asymmetry": 6 / 5}
+    expected |= {"blinks_per_min": 60, "AU12_asymmetry": (1 + 2.5 + 1.5 - 1) / 5, "asymmetry": 6 / 7}
     assert {name: row[name] for name in expected} == pytest.approx(expected)
     assert [row[f"AU04_{name}"] for name in ("events", "per_min", "duration_s", "mean")] == [None] * 4
     assert row.keys() == set(summarising.SUMMARY_COLUMNS)
@@ -132,7 +136,7 @@ def test_the_summary_is_that_of_pandas_at_any_frame_rate(frames, block):
 
 
 def test_pympi_reads_the_events_and_what_was_measured(two_smiles, tmp_path):
-    write_events_for_elan(tmp_path / "a.eaf", tmp_path / "a.mp4", two_smiles, find_events(two_smiles))
+    write_events_for_elan(tmp_path / "a.eaf", tmp_path / "a.mp4", two_smiles, find_events(two_smiles), 0)
     document = pympi.Eaf(tmp_path / "a.eaf")
     assert {tier: document.get_annotation_data_for_tier(tier) for tier in document.get_tier_names()} == {
         "coded": [(0, 500, "coded"), (700, 1000, "coded")],

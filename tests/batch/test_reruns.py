@@ -132,7 +132,7 @@ def test_saved_marks_come_first_and_redo_only_their_recording(again, out, tmp_pa
         assert pd.read_csv(out / "a.csv").filter(regex="^x_").iloc[0].tolist() == pytest.approx(
             points[:, 0] + 1, abs=0.02
         )
-    assert tracked == ["a.mp4"]
+    assert tracked == []  # marks that are so near only say where on the skin their points hang
     assert saved_marks(out, "a").exists()
 
 

@@ -107,5 +107,5 @@ def test_ckplus_faults_and_uncoded_sequences(tmp_path):
 def test_a_workbook_that_unpacks_past_the_limit_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("xl/sharedStrings.xml", bytes(251 * 10**6))
-    with pytest.raises(InputError, match="limit of 250 MB"):
+    with pytest.raises(InputError, match="limit of 150 MB"):
         read_manifest(tmp_path / "a.xlsx")

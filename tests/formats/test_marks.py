@@ -83,7 +83,7 @@ def ours(points=STANDARD_FACE, **changes):
         ("a.tem", "", "189-point"),
         ("a.xml", "", "must be a .json"),
         ("a.json", "[1]", "not an afa marks file"),
-        ("a.json", ours(version=2), "format version 2"),
+        ("a.json", ours(version=3), "format version 3"),
         ("a.json", ours(STANDARD_FACE[:-1]), "no mark for philtrum_top"),
         ("a.json", ours(STANDARD_FACE * [-1, 1]), "mirrored"),
     ],

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
+from typer.testing import CliRunner
 
+from afa.cli.main import app
 from afa.formats.edits import read_edits
 from afa.formats.marks import read_marks
 from review.pages import Tab, code, serving
@@ -146,8 +148,8 @@ def test_two_faces_are_corrected_and_one_is_dropped(tmp_path, tab_at):
 def test_a_given_neutral_is_the_rest_that_the_page_shows(project, tab_at):
     with client_of(project / "out") as client:
         save(client, resting_frame=5)
-    (project / "videos/texture.mp4").unlink()
-    code(project, "--neutral", "2")
+    arguments = ["code", f"{project}/videos/smile.mp4", "--out", f"{project}/out", "--neutral", "2"]
+    assert CliRunner().invoke(app, arguments).exit_code == 0
     with serving(project / "out") as address:
         tab = tab_at(address).ready().open("smile")
         assert tab.page.evaluate("import('./main.js').then(({ page }) => page.work.restingFrame)") == 2

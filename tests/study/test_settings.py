@@ -91,4 +91,5 @@ def test_settings_as_people_type_them(tmp_path):
 def test_writing_the_defaults_out_changes_no_job(tmp_path):
     settings = load_settings({"out": str(tmp_path), "phantom": {"people": 2, "sequences": 4}})
     written = load_settings(json.loads(settings.model_dump_json()))
-    assert list(plan_study(written).jobs) == list(plan_study(settings).jobs)
+    read_by = {"track_points": ["alignment", "tracker", "furrows"], "discriminate": ["methods", "analysis"]}
+    assert list(plan_study(written, read_by).jobs) == list(plan_study(settings, read_by).jobs)

@@ -18,7 +18,7 @@ METHODS = {"methods": ["points_dfa", "fused"], "unit_model": None}
 def test_saved_marks_redo_their_sequence_alone(small_corpus, tmp_path):
     corpus, out = shutil.copytree(small_corpus.parent, tmp_path / "corpus"), tmp_path / "out"
     afa_study(corpus / "sequences.csv", out, **METHODS)
-    before = read_index(out)
+    before = read_index(out).entries
     moved, later, second, apart = (entry.name for entry in before[:4])
     true = {name: np.load(corpus / f"truth/{name}.npz")["points"] for name in (moved, later, second, apart)}
     automatic = load_measured(out / before[2].track_points)["marks"]
@@ -33,7 +33,7 @@ def test_saved_marks_redo_their_sequence_alone(small_corpus, tmp_path):
     write_marks(saved_marks(out, apart, second=True), Marks(true[apart][2], frame=3))
     afa_study(corpus / "sequences.csv", out, **METHODS)
 
-    after = read_index(out)
+    after = read_index(out).entries
     assert [new.name for old, new in zip(before, after, strict=True) if old != new] == [moved, later, second]
     assert after[2].track_face == before[2].track_face
     for points in (
@@ -50,5 +50,7 @@ def test_saved_marks_redo_their_sequence_alone(small_corpus, tmp_path):
 
     corpus = shutil.move(corpus, tmp_path / "elsewhere/corpus")
     afa_study(corpus / "sequences.csv", out, **METHODS)
-    assert [entry.track_points for entry in read_index(out)] == [entry.track_points for entry in after]
-    assert all((out / name).exists() for entry in read_index(out) for name in entry.files)
+    assert [entry.track_points for entry in read_index(out).entries] == [
+        entry.track_points for entry in after
+    ]
+    assert all((out / name).exists() for entry in read_index(out).entries for name in entry.files)

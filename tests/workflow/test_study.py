@@ -204,7 +204,7 @@ def test_ckplus_gives_what_the_manifest_gives(small_corpus, tmp_path):
     # Our own tracker's networks see a video's colour, but the papers' tracker reads the same grey frames.
     settings, marks = load_settings({}), [read_marks(row["marks"]).points]
     of_video = measure_sequence(read_frames([video]), marks, settings.alignment, settings.tracker, 0.5)
-    of_frames = load_measured(tmp_path / "b" / read_index(tmp_path / "b")[-1].track_points)
+    of_frames = load_measured(tmp_path / "b" / read_index(tmp_path / "b").entries[-1].track_points)
     assert all(np.array_equal(of_video[name], of_frames[name]) for name in ("aligned", "furrows"))
     assert metrics(tmp_path / "b")["corpus"]["marked_automatically"] == 0
     assert "p" in metrics(tmp_path / "b")["methods"]["points_dfa"]["mouth"]["by_group"]["gender"]

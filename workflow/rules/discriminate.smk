@@ -1,18 +1,27 @@
 rule discriminate:
     """Train and test every method in one region: brow, eye, smile or mouth."""
     input:
-        needs("discriminate"),
+        points=made_by("track_points"),
+        faces=made_by("track_face"),
     output:
-        STUDY.pattern("discriminate"),
+        in_study(OUTPUTS["discriminate"]),
+    log:
+        in_study(LOG),
+    params:
+        settings="methods analysis",
     run:
-        step(rule, wildcards)
+        step("discriminate.py", wildcards)
 
 
 rule grade:
     """Train the unit model, test it by person, and time each display with it."""
     input:
-        needs("grade"),
+        faces=made_by("track_face"),
     output:
-        STUDY.pattern("grade"),
+        in_study(OUTPUTS["grade"]),
+    log:
+        in_study(LOG),
+    params:
+        settings="analysis.folds analysis.seed analysis.resamples analysis.min_cases_for_kappa",
     run:
-        step(rule, wildcards)
+        step("grade.py", wildcards)

@@ -1,26 +1,34 @@
 rule track_points:
     """Mark one sequence, map it to the standard face, track its points and find its furrows."""
     input:
-        needs("track_points"),
+        phantom=made_by("render"),
     output:
-        STUDY.pattern("track_points"),
+        in_study(OUTPUTS["track_points"]),
+    log:
+        in_study(LOG),
+    params:
+        settings="alignment tracker furrows",
     run:
-        step(rule, wildcards)
+        step("track_points.py", wildcards)
 
 
 rule track_face:
     """Track one sequence with our own tracker, for dense flow, the fusion and the unit model."""
     input:
-        needs("track_face"),
+        phantom=made_by("render"),
     output:
-        STUDY.pattern("track_face"),
+        in_study(OUTPUTS["track_face"]),
+    log:
+        in_study(LOG),
     run:
-        step(rule, wildcards)
+        step("track_face.py", wildcards)
 
 
 rule shard:
     """On a cluster, or in a large study: render and measure many sequences in one job."""
     output:
-        temp(STUDY.pattern("shard")),
+        temp(in_study(OUTPUTS["shard"])),
+    log:
+        in_study(LOG),
     run:
-        step(rule, wildcards)
+        step("shard.py", wildcards)

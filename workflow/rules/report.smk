@@ -1,29 +1,17 @@
-rule audit:
-    """Recompute the published tables, and find where the papers' own numbers disagree."""
-    output:
-        STUDY.pattern("audit"),
-    run:
-        step(rule, wildcards)
-
-
-rule illustrate:
-    """The papers' pictures, from this corpus."""
-    input:
-        needs("illustrate"),
-    output:
-        STUDY.pattern("illustrate"),
-    run:
-        step(rule, wildcards)
-
-
 rule report:
     """metrics.json, tables, figures and report.html. Then remove what earlier settings left behind."""
     input:
-        needs("report"),
+        sample=made_by("describe"),
+        regions=made_by("discriminate"),
+        units=made_by("grade"),
+        pictures=made_by("illustrate"),
+        papers=made_by("audit"),
     output:
         STUDY.published(),
+    log:
+        in_study(LOG.format(job=STUDY.last.name)),
     run:
-        step(rule, wildcards)
+        step("report.py", wildcards)
 
 
 rule reference:

@@ -12,7 +12,7 @@ def run(job: Job, study: Study) -> None:
     spec, rows = job.spec, job.spec["sequences"]
     tracks = [load_measured(study.folder / row["measured"]["track_points"]) for row in rows]
     regions = {name: RegionClasses(**classes) for name, classes in spec["regions"].items()}
-    scoring = Scoring(**spec["scoring"])
+    scoring = Scoring(spec["seed"], spec["resamples"], spec["min_cases_for_kappa"])
     described = {
         "corpus": {key: spec[key] for key in ("name", "faces", "about")} | describe_sample(rows, tracks),
         "coders": attempt(lambda: coder_agreement(rows, regions, spec["label_rule"], scoring)),

@@ -1,6 +1,7 @@
 """Publish the results under their plain names."""
 
 import json
+from hashlib import sha256
 
 from afa.atomic import replacing
 from afa.errors import AfaError
@@ -31,7 +32,9 @@ def run(job: Job, study: Study) -> None:
     for name, content in files.items():
         with replacing(study.folder / name) as path:
             path.write_bytes(content)
+    for name in ("marks", "model"):  # dvc.yaml names them, and DVC allows no output to be missing
+        (study.folder / name).mkdir(exist_ok=True)
     if failure:
         raise AfaError(failure)
     folder.prune(study.folder, job.places["keep"])
-    write_json(study.folder / job.output, list(files))
+    write_json(study.folder / job.output, {name: sha256(own).hexdigest() for name, own in files.items()})

@@ -6,7 +6,7 @@ from scripts import running
 
 
 def run(job: Job, study: Study) -> None:
-    for rule, name in job.spec["members"]:
-        if not study.is_done(member := study.job(rule, name)):
-            running.run(study, member)
+    for member in map(study.job, job.spec["members"]):
+        if not study.is_done(member):
+            running.run(study, member, f"{member.rule}.py")
     write_text(study.folder / job.output, "")

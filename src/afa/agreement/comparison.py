@@ -19,6 +19,7 @@ from afa.formats.frame_codes import FrameCodes
 from afa.formats.openface import MERGED
 from afa.formats.span_codes import parse_map
 from afa.formats.tables import write_table
+from afa.media.clock import Clock
 from afa.statistics.reliability import Tally, pooled, tally
 from afa.statistics.runs import runs
 from afa.statistics.unit_figures import FIGURES, LIMITS, figures
@@ -119,11 +120,14 @@ def agree(
             notes.append(
                 "as in OpenFace, 45 is taken for any closure of the eyes, and 26 for any lowered jaw"
             )
-        compared += _compare(
-            first.recording, first.participant or second.participant, timeline, known, tolerance_s
+        name = (
+            max(first.recording, second.recording, key=len)
+            if key_b != key_a and len(keys) > 1
+            else first.recording
         )
+        compared += _compare(name, first.participant or second.participant, timeline, known, tolerance_s)
         notes += timeline.notes
-        pairs.append({"recording": first.recording, "a": str(first.path), "b": str(second.path)})
+        pairs.append({"recording": name, "a": str(first.path), "b": str(second.path)})
     if not pairs:
         raise InputError("\n".join(faults[:5] + [f"and {len(faults) - 5} more"] * (len(faults) > 5)))
 
@@ -206,12 +210,12 @@ def _differences(
     times_s: FloatArray, lead: FloatArray, tolerance_s: float
 ) -> list[tuple[float, float, float, str]]:
     """`lead` is A's presence less B's. A stretch that is no longer than the tolerance is passed over."""
-    edges_s = np.append(times_s, 2 * times_s[-1:] - times_s[-2:][:1]).round(4)
-    found = [
-        (start_s, end_s, round(end_s - start_s, 4), name)
-        for name, sign in (("A", 1), ("B", -1))
-        for start_s, end_s in edges_s[runs(lead == sign)].tolist()
-    ]
+    clock = Clock(times_s.round(4))
+    found = []
+    for name, sign in (("A", 1), ("B", -1)):
+        for start, stop in runs(lead == sign, clock.after_gap).tolist():
+            start_s, end_s = float(clock.starts_s[start]), float(clock.ends_s[stop - 1])
+            found.append((start_s, end_s, round(end_s - start_s, 4), name))
     return sorted(row for row in found if row[2] > tolerance_s or not tolerance_s)
 
 

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import product
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
@@ -119,7 +120,7 @@ def find_codings(given: Codings, meanings: TierMap, face: int | None) -> Side:
             else:
                 side.faults.append(str(error))
     for (folder, subject), files in labels.items():
-        side.add(Source(subject, folder, partial(read_disfa, files), by_frame=True))
+        side.add(Source(subject, folder, partial(read_disfa, files), by_frame=True, participant=subject))
     if not side.sources:
         raise InputError("\n".join([f"{path}: no coding was found", *side.faults, *side.notes[:3]]))
     return side
@@ -138,18 +139,24 @@ def _files(folder: Path) -> Iterator[Path]:
 
 
 def _add_file(side: Side, path: Path) -> None:
+    record = None
+    with suppress(InputError, OSError):  # only `afa code` writes one
+        record = read_record(record_file(path.parent, path.stem.removesuffix(".events")))
     if is_frame_table(path):
-        faces: Mapping[int, Face] = {}
-        with suppress(InputError, OSError):  # only `afa code` writes one
-            faces = read_record(record_file(path.parent, path.stem)).faces
-        read = partial(read_frame_codes, path, side.face)
-        side.add(Source(path.stem, path, read, True, _participant_of(faces, side.face)))
+
+        def read() -> FrameCodes:
+            return replace(read_frame_codes(path, side.face), start_s=record.start_s if record else None)
+
+        side.add(
+            Source(path.stem, path, read, True, _participant_of(record.faces if record else {}, side.face))
+        )
     elif path.suffix.lower() == ".eaf":
         tiers, intervals, untimed, _ = read_elan(path)
         side.notes += [f"{path}: annotations left out for want of a time: {untimed}"] * bool(untimed)
         _add_spans(side, path, {"": intervals}, tiers)
     else:
-        _add_spans(side, path, _by_recording(read_intervals(path)), [])
+        start_s = record.start_s if record and path.stem.endswith(".events") else 0
+        _add_spans(side, path, _by_recording(read_intervals(path)), [], start_s)
 
 
 def _participant_of(faces: Mapping[int, Face], face: int | None) -> str:
@@ -172,10 +179,13 @@ def _by_recording(intervals: Iterable[Interval]) -> dict[str, list[Interval]]:
     return found
 
 
-def _add_spans(side: Side, path: Path, by_recording: dict[str, list[Interval]], tiers: list[str]) -> None:
+def _add_spans(
+    side: Side, path: Path, by_recording: dict[str, list[Interval]], tiers: list[str], start_s: float = 0
+) -> None:
     shared = by_recording.pop("", [])
     for name, own in (by_recording or {path.stem: []}).items():
         codes = span_codes(path, own + shared, tiers, side.meanings, side.face)
+        codes.start_s = start_s
         side.span_units |= codes.units
         for action, _, _ in codes.spans:
             side.graded[action.unit] = side.graded.get(action.unit) or bool(action.intensity)
@@ -194,9 +204,8 @@ def pair(a: Side, b: Side) -> list[tuple[str, str]]:
         _by_subject(own.sources.keys() - other.sources.keys()) for own, other in ((a, b), (b, a))
     )
     for subject in left_a.keys() & left_b.keys():
-        keys = left_a[subject] + left_b[subject]
-        if len(keys) == 2 and subject in keys:
-            pairs.append((keys[0], keys[1]))
+        if [subject] in (left_a[subject], left_b[subject]):  # the labels are those of both cameras
+            pairs += product(left_a[subject], left_b[subject])
     return natsorted(pairs)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from afa.facs.notation import Action
 from afa.formats.frame_codes import MAX_FRAMES, FrameCodes
 from afa.formats.intervals import parse_time
 from afa.formats.span_codes import SpanCodes
+from afa.media.clock import Clock
 
 Codes = FrameCodes | SpanCodes
 Sampler = Callable[[Action], FloatArray]  # a unit's presence and intensity on the common frames
@@ -48,7 +49,8 @@ def common_frames(a: Codes, b: Codes, timing: Timing) -> Timeline:
     """A's frames, or B's if A has only spans, or frames at `timing.fps` if neither has any."""
     notes: list[str] = []
     a, b = _timed(a, b, timing), _timed(b, a, timing)
-    sides = (a, 0.0), (b, timing.offset_s)
+    late_s = 0 if a.start_s is None or b.start_s is None else b.start_s - a.start_s
+    sides = (a, 0.0), (b, timing.offset_s + late_s)
     tables = [(codes, _times(codes) + shift) for codes, shift in sides if isinstance(codes, FrameCodes)]
     rows: list[IntArray]
     if len(tables) == 2:
@@ -108,11 +110,11 @@ def _step(times_s: FloatArray) -> float:
 
 
 def _nearest(own_s: FloatArray, times_s: FloatArray) -> IntArray:
-    """The index of the nearest frame; -1 beyond half a frame from the first or the last."""
-    half = _step(own_s) / 2
+    """The index of the nearest frame; -1 beyond half a frame from the first or the last, and in a gap."""
+    half, gaps_s = _step(own_s) / 2, Clock(own_s).gaps_s
     edges = np.concatenate([[own_s[0] - half], (own_s[1:] + own_s[:-1]) / 2, [own_s[-1] + half]])
     at = np.searchsorted(edges, times_s + _ROUNDING_S, "right") - 1
-    return np.where(at < len(own_s), at, -1)
+    return np.where((at < len(own_s)) & ~_within(times_s, gaps_s - half), at, -1)
 
 
 def _coded(codes: SpanCodes, timing: Timing) -> list[tuple[float, float]]:
@@ -148,7 +150,7 @@ def _slices(times_s: FloatArray, spans: Iterable[tuple[float, float]]) -> list[s
     return [slice(*ends) for ends in np.searchsorted(times_s, limits).tolist()]
 
 
-def _within(times_s: FloatArray, spans: Iterable[tuple[float, float]]) -> BoolArray:
+def _within(times_s: FloatArray, spans: Iterable[Any]) -> BoolArray:
     inside = np.zeros(len(times_s), bool)
     for frames in _slices(times_s, spans):
         inside[frames] = True
@@ -170,5 +172,6 @@ def _from_spans(codes: SpanCodes, times_s: FloatArray, coded: BoolArray, unit: A
     for (action, _, _), frames in zip(own, _slices(times_s, (span[1:] for span in own)), strict=True):
         if action.intensity != 0:
             values[frames] = 1, action.intensity or np.nan
-    values[~coded] = np.nan
+    unseen = _within(times_s, [span[1:] for span in codes.unseen if unit.unit in span[0]])
+    values[~coded | (unseen & (values[:, 0] == 0))] = np.nan
     return values

@@ -44,7 +44,7 @@ class Clinical:
         self._speed = np.full(len(curves.rows), np.nan)
         self._begins = {name: np.zeros(len(curves.rows), bool) for name in _GESTURES}
         pose, times_s = curves.rows["turn"], course.times_s[curves.places]
-        for rows in _stretches(curves, np.isfinite(pose[:, 0])) if course.is_timed else ():
+        for rows in _stretches(curves, course, np.isfinite(pose[:, 0])) if course.is_timed else ():
             turns = np.unwrap(pose[rows], axis=0)
             self._speed[rows] = _speeds(times_s[rows], turns)
             for name, (axis, fewest) in _GESTURES.items():
@@ -81,9 +81,10 @@ class Clinical:
         return {name: cell(value) for name, value in found.items()} | counts
 
 
-def _stretches(curves: Curves, measured: BoolArray) -> list[slice]:
+def _stretches(curves: Curves, course: Course, measured: BoolArray) -> list[slice]:
     """Of two or more rows that are measured, and whose frames follow each other."""
     linked = measured[:-1] & measured[1:] & (np.diff(curves.places) == 1)
+    linked &= ~course.clock.after_gap[curves.places[1:]]
     return [slice(start, stop + 1) for start, stop in runs(linked).tolist()]
 
 

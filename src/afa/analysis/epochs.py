@@ -21,6 +21,7 @@ from afa.formats.intervals import Interval
 from afa.formats.onsets import Onset
 from afa.formats.record import Face
 from afa.formats.tables import column_name
+from afa.media.clock import Clock
 from afa.typed import signed
 from afa.units.scale import UNITS
 
@@ -114,11 +115,12 @@ def _measure(given: str | int) -> str:
 
 
 def _sampled(frames_s: FloatArray, values: FloatArray, wanted_s: FloatArray) -> FloatArray:
-    """Linear between the two frames around each time, and NaN unless both have a value."""
+    """Linear between the two frames around each time, and NaN in a gap or unless both have a value."""
     before = np.searchsorted(frames_s, wanted_s + _ROUNDING_S, "right") - 1
     after = np.searchsorted(frames_s, wanted_s - _ROUNDING_S)
     inside = (before >= 0) & (after < len(frames_s))
     before, after = before.clip(0), after.clip(max=len(frames_s) - 1)
+    inside &= ~(Clock(frames_s).after_gap[after] & (after > before))
     share = np.where(after > before, wanted_s - frames_s[before], 0) / np.maximum(
         frames_s[after] - frames_s[before], 1e-9
     )

@@ -60,11 +60,14 @@ def _rows(course: Course, events: Sequence[Event], intervals: Sequence[Interval]
     for interval in intervals:
         by_label.setdefault(interval.label, []).append(interval)
     # Pictures have no durations, so in a mean each counts the same.
-    weights = np.diff(course.times_s) if course.is_timed else np.ones(course.frames)
+    weights = course.clock.ends_s - course.clock.starts_s if course.is_timed else np.ones(course.frames)
     faces: list[tuple[int | None, Curves]] = [*course.faces.items()]
     for face, curves in faces or [(None, Curves.of_nobody())]:
         own = [event for event in events if event.face_id == face]
-        onsets, checks = _onsets(curves, own), np.array([event.checked for event in own], int)
+        onsets, checks = (
+            _onsets(curves, own, course.clock.after_gap),
+            np.array([event.checked for event in own], int),
+        )
         clinical = Clinical(curves, course)
         for label, chosen in _parts(course, face, by_label):
             row: Row = {"face_id": face, "interval": label, "neutral_frame": curves.neutral_frame}
@@ -72,6 +75,7 @@ def _rows(course: Course, events: Sequence[Event], intervals: Sequence[Interval]
             row["unchecked_events"], row["checked_events"] = np.bincount(
                 checks[chosen[onsets[: len(own), 0]]], minlength=2
             ).tolist()
+            row["length_s"] = cell(np.diff(course.times_s)[chosen].sum()) if course.is_timed else None
             rows = np.flatnonzero(chosen[curves.places])
             row |= clinical.figures(rows, weights[curves.places[rows]])
             yield row | _figures(curves, chosen, counts, weights, course.is_timed)
@@ -91,7 +95,7 @@ def _parts(
             yield label, chosen
 
 
-def _onsets(curves: Curves, events: Sequence[Event]) -> IntArray:
+def _onsets(curves: Curves, events: Sequence[Event], after_gap: BoolArray) -> IntArray:
     """Each event's first frame, from 0, and its unit's place. Some are there again, as above."""
     onsets = [(event.onset_frame - 1, channel(event.unit)) for event in events]
     if smiles := [event for event in events if event.unit == 12]:
@@ -104,7 +108,7 @@ def _onsets(curves: Curves, events: Sequence[Event]) -> IntArray:
     blinks = [event for event in events if event.unit == 45]
     onsets += [(blink.onset_frame - 1, _BLINK) for blink in blinks if blink.side not in SIDES]
     for side, place in zip(SIDES, (_RIGHT_BLINK, _LEFT_BLINK), strict=True) if blinks else ():
-        onsets += [(start, place) for start, _ in runs(curves.curve(45, side) >= TRACE).tolist()]
+        onsets += [(start, place) for start, _ in runs(curves.curve(45, side) >= TRACE, after_gap).tolist()]
     return np.array(onsets, int).reshape(-1, 2)
 
 
@@ -148,7 +152,6 @@ def _figures(curves: Curves, chosen: BoolArray, counts: IntArray, weights: Float
     return {
         "frames": int(chosen.sum()),
         "measured_frames": int(sums["frames"]),
-        "length_s": cell(weights[chosen].sum() * seconds),
         "tracked_s": cell(weights[curves.places[rows]].sum() * seconds),
         "measured_s": cell(sums["anything"] * seconds),
         "duchenne_smiles": cells["events"][_DUCHENNE],

@@ -38,7 +38,9 @@ def take_elan(out: Path, recording: Recording, by: str) -> Iterator[str]:
     if (found := read_elan(path)).as_written is None:
         raise InputError(f"{path}: afa 0.1 wrote it, so your changes cannot be told from its own events")
     with stored.tracks(corrected=True) as measurements:
-        times_s = np.unique(np.concatenate([rows["time_s"].copy() for rows in measurements.rows()]))
+        times_s = record.start_s + np.unique(
+            np.concatenate([rows["time_s"].copy() for rows in measurements.rows()])
+        )
         earlier, _ = renumbered(stored.edits() or Edits(), measurements)
         places = places_of(measurements)
     before, after = (_spans(path, own, times_s) for own in (found.as_written, found.intervals))

@@ -150,6 +150,7 @@ class Codes:
             frames,
             np.nan_to_num(times_s).round(4) if len(frames) == 1 or np.isfinite(times_s).all() else None,
             {},
+            coder.measurements.start_s,
         )
         timeline = common_frames(ours, codes, self._timing)
         self.notes += timeline.notes + ([] if isinstance(codes, FrameCodes) else codes.notes)

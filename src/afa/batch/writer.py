@@ -244,6 +244,7 @@ class OutputWriter:
             return
         coder, intervals = grading.finished(recording.shared), recording.settings.intervals
         record.fault, record.faces, record.made_by = coder.measurements.fault, grading.faces, made_by()
+        record.start_s = coder.measurements.start_s
         record.trained_on, record.unvalidated = coder.provenance
         if record.fault and not record.outputs.get(names.warning):
             with cache.writing(names.warning) as path:  # first, so that the table is never there without it
@@ -269,7 +270,9 @@ class OutputWriter:
         output(names.openface, lambda path: write_frame_table(path, in_openface, openface.COLUMNS))
         output(
             names.elan,
-            lambda path: write_events_for_elan(path, record.moved_source(self.out), course, tables.events),
+            lambda path: write_events_for_elan(
+                path, record.moved_source(self.out), course, tables.events, record.start_s
+            ),
         )
         if names.elan in due:
             cache.save()  # from now on a coder's changes to it can be told

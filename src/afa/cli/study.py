@@ -48,8 +48,7 @@ def study(
             progress=lambda done, total: bar.update(task, completed=done, total=total),
         )
     metrics, console = read_json(out / "metrics.json"), Console(markup=False, highlight=False, soft_wrap=True)
-    if not ran:
-        console.print("Nothing to be done: the results are up to date.")
+    console.print(ran or "Nothing to be done: the results are up to date.")
     for role in metrics["left_out"]:
         console.print(
             "{name}: {sequences_kept} of {sequences} sequences kept ({faces} faces)".format(**metrics[role])

@@ -92,6 +92,10 @@ class Coder:
         ]
         if not measurements.references:
             notes.append(f"{measurements.source}: no face was found, so its rows are empty")
+        if measurements.damaged:
+            notes.append(
+                f"{measurements.source}: damaged frames, whose rows are empty: {measurements.damaged}"
+            )
         ids = {face: face for face in faces} or None
         return cls(measurements, rests, *load_model(model or SHIPPED), ids, tuple(notes), motionless)
 

@@ -135,6 +135,8 @@ class _Follower:
 
     def _step(self, frame: Frame, rows: Rows, points: FloatArray | None) -> Sequence[Rows]:
         own = rows[rows["face"] == self._face]
+        if frame.damaged:
+            return []
         if self._tracker:
             self._tracker.advance(frame)
             # A face that was taken up by hand is the automatic pass's again once that has it.

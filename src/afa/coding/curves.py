@@ -24,6 +24,7 @@ from afa.formats.frame_table import (
     columns_from,
 )
 from afa.formats.record import Doubt
+from afa.media.clock import Clock
 from afa.units.scale import DECIMALS, SIDED, SIDES, UNITS
 
 LOW_CONFIDENCE = 0.8  # one hidden part of the four is below it
@@ -120,6 +121,10 @@ class Course:
     def is_timed(self) -> bool:
         return bool(np.isfinite(self.times_s[-1]))
 
+    @cached_property
+    def clock(self) -> Clock:
+        return Clock(self.times_s[:-1])
+
     def doubt(self) -> Doubt:
         seen, doubtful = np.zeros((2, self.frames), bool)
         for curves in self.faces.values():
@@ -130,17 +135,24 @@ class Course:
         return Doubt(self.frames, len(self.faces), next(shares), next(shares), bool(main and main.peaks))
 
     def gaps(self, source: str) -> list[str]:
-        """What to tell the user, if much of the recording has no face or a hidden one."""
+        """What to tell the user of time without frames, and of much without a face or with a hidden one."""
+        stalls = []
+        if len(gaps_s := self.clock.gaps_s):
+            (start_s, end_s), more = gaps_s[0], len(gaps_s) - 1
+            others = f", nor in {more} more gaps, {np.diff(gaps_s).sum():.1f} s in all" * (more > 0)
+            stalls.append(
+                f"{source}: no frames from {start_s:.2f} to {end_s:.2f} s{others}; a gap is not measured"
+            )
         whole = np.zeros(self.frames, bool)
         for curves in self.faces.values():
             known = curves.rows["grades"][:, list(map(channel, curves.peaks))] != _UNMEASURED
             whole[curves.places] |= known.all(axis=1)
         if not self.faces or (share := 1 - whole.mean()) < MUCH_UNMEASURED:
-            return []
+            return stalls
         empty = self.doubt().unmeasured
         causes = {"no face": empty, "a face that is partly hidden": share - empty}
         told = (f"{part:.0%} of the frames have {cause}" for cause, part in causes.items() if part >= 0.005)
-        return [f"{source}: {', and '.join(told)}; what was not measured is empty"]
+        return [*stalls, f"{source}: {', and '.join(told)}; what was not measured is empty"]
 
 
 def _eye_openings(points: FloatArray, yaw: FloatArray) -> FloatArray:
@@ -186,9 +198,9 @@ class Gatherer:
             self._neutral[int(face)] = None if np.isnan(neutral) else int(neutral)
 
     def course(self) -> Course:
-        """Once all blocks are in. The last frame is taken to last as long as the one before it."""
+        """Once all blocks are in."""
         times_s = np.concatenate(self._times)
-        end_s = 2 * times_s[-1] - times_s[-2] if len(times_s) > 1 else np.nan
+        end_s = Clock(times_s.round(COLUMNS["timestamp"])).ends_s[-1]
         faces = {
             face: Curves(np.concatenate(self._rows.pop(face)), self._neutral[face])
             for face in sorted(self._rows)

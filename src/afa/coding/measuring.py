@@ -76,7 +76,7 @@ class FirstPass:
         self._readers = defaultdict[int, list[Reader]](partial(new_readers, unread))
 
     def measure(self, frame: Frame) -> Measured:
-        sightings = self.tracker.advance(frame)
+        sightings = {} if frame.damaged else self.tracker.advance(frame)
         if math.isnan(frame.time_s):  # photographs may lie far apart, so nothing is carried between them
             self._readers.clear()
         faces = {face: _values(seen, self._readers[face]) for face, seen in sightings.items()}
@@ -106,8 +106,12 @@ def measure_recording(
     """
     tracker = Tracker(first)
 
+    start_s, damaged = 0.0, 0
+
     def reported() -> Iterator[Frame]:
+        nonlocal start_s, damaged
         for frame in read_frames(files):
+            start_s, damaged = frame.start_s, damaged + frame.damaged
             yield frame
             if progress:
                 progress(frame.progress)
@@ -118,7 +122,8 @@ def measure_recording(
             blocks.append(spool.keep(rows) if blocks else rows)
     except TruncatedError as error:
         fault = str(error)
-    return with_final_ids(Measurements(name_of(files), tracker.references, blocks, fault), tracker)
+    found = Measurements(name_of(files), tracker.references, blocks, fault, start_s=start_s, damaged=damaged)
+    return with_final_ids(found, tracker)
 
 
 def measure_person(

@@ -10,6 +10,7 @@ from functools import partial
 from operator import itemgetter
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from afa.arrays import FloatArray, Image
@@ -34,6 +35,7 @@ ALIKE = 0.46
 _MOST_FACES = 16  # of a recording, those seen longest, that a resting picture is tried on
 _PER_PX = 0.01  # among rows that share their features, the one that lies in the same place is the likest
 _PER_PART, _PER_RADIAN = 10, 10  # a part that was not tracked; the head's turn
+_COPY_PX, _COPY_LEVELS = 5, 8  # by which a frame's copy may differ: in its nodes, and in its pixels
 
 type FrameSource = Callable[[Iterable[int]], Iterable[Frame]]  # gives frames by their rising numbers
 
@@ -49,6 +51,7 @@ class RestingPicture:
         self.source, self.row = source, sample[sample["frame"] == rest.frame]
         (frame,) = frames([rest.frame])
         mesh = mesh_at(frame, self.row["nodes"][0])
+        self._pixels = self._face_in(frame) if len(sample) == 1 else None
         self._tracker = None if mesh is None else FaceTracker(frame, mesh)
         if self._tracker:
             self._there = row_of(self._tracker)
@@ -63,6 +66,8 @@ class RestingPicture:
         """For the face that it most resembles. Each anchor is one row of a face, with its picture."""
         candidates = []
         for anchor, frame in anchors:
+            if np.abs(anchor["nodes"] - self.row["nodes"]).mean() < _COPY_PX and self._is_copy_of(frame):
+                return Neutral(self.source, anchor)
             if self._tracker and (mesh := mesh_at(frame, anchor["nodes"][0])) is not None:
                 tracker = deepcopy(self._tracker)  # so that no recording depends on those before it
                 tracker.resume(frame, fit := tracker.try_on(frame, mesh), mesh)
@@ -71,6 +76,16 @@ class RestingPicture:
         return Neutral(
             self.source, self._at_rest(measurements, *likest) if resemblance > ALIKE else self.row[:0]
         )
+
+    def _face_in(self, frame: Frame) -> Image:
+        (left, top), (right, bottom) = np.percentile(self.row["nodes"][0], [0, 100], axis=0).clip(0).astype(int)
+        return frame.rgb()[top:bottom, left:right].copy()
+
+    def _is_copy_of(self, frame: Frame) -> bool:
+        """A frame that was saved as a picture is that frame, and need not be tracked to."""
+        if self._pixels is None or tuple(self.row["size"][0]) != frame.size:
+            return False
+        return bool(np.percentile(cv2.absdiff(self._pixels, self._face_in(frame)), 99) <= _COPY_LEVELS)
 
     def taken_for(self, face: int) -> Neutral:
         """Without the recording, it can be neither compared nor tracked: it shows only the face's build."""

@@ -72,10 +72,11 @@ def with_row(sequence: Sequence, row: Row, folder: Path, faults: Faults, where: 
         if column in ("sequence", "subject") or (cell.lower() in _BLANK and column != "source"):
             continue
         if column in parsers:
+            typed = row.verbatim[column] if column in ("source", "marks", "marks_2") else cell
             with faults.at(f"{where}, {column}"):
-                stated["files" if column == "source" else column] = parsers[column](cell)
+                stated["files" if column == "source" else column] = parsers[column](typed)
         else:
-            traits[column] = narrowed(cell).casefold()
+            traits[column] = " ".join(narrowed(cell).casefold().split())
     sequence = replace(sequence, traits=traits, **stated)
 
     if sequence.last_frame and sequence.last_frame <= sequence.first_frame:

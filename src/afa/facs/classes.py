@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
-from afa.facs.notation import format_units
+from afa.facs.notation import format_units, unseen_in
 
 Rule = Literal["tolerant", "strict"]
 NO_ACTION = "no action in this region"
@@ -45,6 +45,7 @@ class RegionClasses(BaseModel):
         units = code.intersection(self.units)
         deciding = {unit for kind in self.classes.values() for unit in kind.required}
         unknown = frozenset() if coded is None else frozenset(deciding - coded - code)
+        unknown |= deciding & unseen_in(code)
         fitting = [name for name, kind in self.classes.items() if kind.fits(units, rule)]
         if len(fitting) > 1:
             return Labelled(None, f"{format_units(units)} fits more than one class")

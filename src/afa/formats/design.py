@@ -32,7 +32,7 @@ def read_design(path: Table) -> list[DesignRow]:
         person = {PARTICIPANT: spellings.setdefault(as_on_disk(narrowed(name)), name)} if participant else {}
         columns = frozendict(person | row.others({recording, "recording", "face_id", "neutral", PARTICIPANT}))
         return DesignRow(
-            row.number, row.cells[recording], parse_face(row), row.cells.get("neutral", ""), columns
+            row.number, row.cells[recording], parse_face(row), row.verbatim.get("neutral", ""), columns
         )
 
     if not rows:

@@ -1,7 +1,6 @@
 """ELAN's annotation files (.eaf)."""
 
 import json
-import mimetypes
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -23,6 +22,9 @@ MAX_MEGABYTES = 50
 CODED = "coded"  # the tier that says which part of the recording was looked at
 CHECKED = "checked"  # starts the name of a tier that says who checked a unit's events
 _AS_WRITTEN = "afa-annotations"  # a property that ELAN keeps, by which a person's changes can be told
+# ELAN picks a player by these, and takes any other video as `video/*`.
+_KINDS = {".mp4": "video/mp4", ".mpg": "video/mpeg", ".mpeg": "video/mpeg", ".mov": "video/quicktime"}
+_MOST_TAGS = 1_500_000  # and as many attributes: some 150,000 annotations
 _SIDES = {"L": "left", "R": "right"}
 
 
@@ -95,19 +97,31 @@ def _link(document: Eaf, video: Path, folder: Path) -> None:
         relative = url(Path(os.path.relpath(video, folder)).as_posix())
         relative = relative if relative.startswith("../") else f"./{relative}"
     # ELAN turns to the relative path when the other leads nowhere, so no one's folders need be named.
-    kind = mimetypes.guess_type(f"video{video.suffix}")[0] or "video/*"
+    kind = _KINDS.get(video.suffix.lower(), "video/*")
     document.add_linked_file(url(f"file:///{video.name if relative else video.as_posix()}"), relative, kind)
 
 
 def read_elan(path: Path) -> Annotations:
     """Every tier's annotations. pympi refuses files that other tools write, so this parses the XML."""
     content = read_bytes(path, max_megabytes=MAX_MEGABYTES)
+    if max(content.count(b"<"), content.count(b"=")) > _MOST_TAGS:
+        raise InputError(f"{path}: more than the limit of {_MOST_TAGS} XML tags or attributes")
     try:
+        if b"<!ENTITY" in content.replace(b"\0", b""):  # each use can add a hundred times its size
+            raise ValueError("it declares entities")
         root = ElementTree.fromstring(content)
         if root.tag != "ANNOTATION_DOCUMENT":
             raise ValueError(f"its root is {root.tag}")
         return _annotations(root)
-    except (ElementTree.ParseError, ValueError, LookupError, TypeError, AttributeError) as error:
+    except (
+        ElementTree.ParseError,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+    ) as error:
         raise InputError(f"{path}: not an ELAN file, or a damaged one: {error}") from None
 
 

@@ -13,12 +13,13 @@ import pandas as pd
 
 from afa.arrays import FloatArray, IntArray
 from afa.errors import InputError
-from afa.facs.notation import Action
+from afa.facs.notation import UNSEEN, Action
 from afa.formats.openface import GRADED, PRESENT
 from afa.formats.tables import column_name
 
 MAX_FRAMES = 2_000_000  # over four hours at 120 frames/s
 _HEAD_BYTES = 200_000  # OpenFace's header and rows are about 7,000 each
+_STILL = ["face", "confidence"]  # how OpenFace's file for one picture starts
 _UNIT_COLUMN = re.compile(r"(?:(l)eft_|(r)ight_)?au(\d\d?)_([rc])")
 
 
@@ -30,6 +31,7 @@ class FrameCodes:
     frames: IntArray  # consecutive
     times_s: FloatArray | None
     units: dict[Action, FloatArray]
+    start_s: float | None = None  # a player's time at its first frame, if that is known
 
     @property
     def is_openface(self) -> bool:
@@ -70,10 +72,11 @@ def _header(path: Path) -> _Header | None:
     lines = re.split(r"\r\n?|\n", head.decode(encoding, "replace"))
     for at, line in enumerate(lines[:50]):
         separator = max(",;\t|", key=line.count)
-        if "frame" not in line.lower() or len(line) > csv.field_size_limit():
+        if not re.search("frame|face", line, re.IGNORECASE) or len(line) > csv.field_size_limit():
             continue
         names = list(map(column_name, next(csv.reader([line], delimiter=separator, skipinitialspace=True))))
-        if "frame" in names and any(name == "success" or _UNIT_COLUMN.fullmatch(name) for name in names):
+        is_table = "frame" in names or names[:2] == _STILL
+        if is_table and any(name == "success" or _UNIT_COLUMN.fullmatch(name) for name in names):
             commas = separator != "," and re.search(r"\d,\d", "\n".join(lines[at + 1 :]))
             return _Header(names, at, separator, "," if commas else ".", encoding)
     return None
@@ -88,13 +91,20 @@ def read_frame_codes(path: Path, face: int | None = None) -> FrameCodes:
 
 
 def _is_wanted(name: str) -> bool:
-    return name in ("frame", "face_id", "timestamp", "success") or bool(_UNIT_COLUMN.fullmatch(name))
+    return name in ("frame", "face", "face_id", "timestamp", "success") or bool(_UNIT_COLUMN.fullmatch(name))
 
 
 def frame_codes(path: Path, table: pd.DataFrame, face: int | None = None) -> FrameCodes:
     """A row with `success` 0, an empty cell and a missing row are all "not coded"."""
     table = table.rename(columns=lambda name: column_name(str(name)))
-    rows = table = table[list(filter(_is_wanted, table))].astype(float).dropna(how="all")
+    table = table.drop(columns="face", errors="ignore") if "frame" in table else table
+    table = table[list(filter(_is_wanted, table))].astype(float).dropna(how="all")
+    if "face" in table:
+        table = table.rename(columns={"face": "face_id"}).assign(frame=1.0)
+    for name in table.filter(regex="_r$"):
+        # OpenFace's estimate can fall a little below 0, while a whole -1 or -9 is a code for "missing".
+        table[name] = table[name].mask((table[name] < 0) & (table[name] % 1 == 0)).clip(lower=0)
+    rows = table
     if table.empty:
         raise InputError(f"{path}: it has no rows")
     for name in table:
@@ -120,6 +130,11 @@ def frame_codes(path: Path, table: pd.DataFrame, face: int | None = None) -> Fra
         # OpenFace's two models can disagree, and this one is made for presence.
         if "c" in given and np.isfinite(given["c"]).any():
             units[unit][:, 0] = given["c"]
+    for code in [action for action in units if action.unit in UNSEEN]:
+        is_unseen = units.pop(code)[:, 0] == 1
+        for action, own in units.items():
+            if action.unit in UNSEEN[code.unit] - UNSEEN.keys():
+                own[is_unseen & (own[:, 0] != 1)] = np.nan
     return FrameCodes(path, frames, _times(path, table, frames), units)
 
 
@@ -127,7 +142,8 @@ def _read_columns(path: Path) -> pd.DataFrame:
     header = _header(path)
     if header is None or not any(map(_UNIT_COLUMN.fullmatch, header.names)):
         raise InputError(f"{path}: it has no column of action units, such as AU12_c or AU12_r")
-    wanted = {at: name for at, name in enumerate(header.names) if _is_wanted(name)}
+    unused = "face" if "frame" in header.names else ""
+    wanted = {at: name for at, name in enumerate(header.names) if _is_wanted(name) and name != unused}
     if len(set(wanted.values())) < len(wanted):
         raise InputError(f"{path}: two columns have the same name")
     try:
@@ -165,10 +181,12 @@ def _check(path: Path, table: pd.DataFrame, name: str) -> None:
 
 def _times(path: Path, table: pd.DataFrame, frames: IntArray) -> FloatArray | None:
     """None if the rows have no times of their own: OpenFace gives every picture of a folder the time 0."""
+    if len(frames) == 1:
+        return np.nan_to_num(table["timestamp"].to_numpy()[:1]) if "timestamp" in table else np.zeros(1)
     if "timestamp" not in table:
         return None
     known = table.groupby("frame")["timestamp"].first().dropna()
-    if known.nunique() < min(len(frames), 2):
+    if known.nunique() < 2:
         return None
     if (known.index[0], known.index[-1]) != (frames[0], frames[-1]):  # those between can be interpolated
         raise InputError(f"{path}: its first or its last frame has no timestamp")

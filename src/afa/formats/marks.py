@@ -184,7 +184,7 @@ def from_document(document: Any) -> Marks:
             raise ValueError(f"there is no point called {unknown[0]}")
 
     def placed(points: _Points) -> FloatArray:
-        return np.array([points.get(name, (np.nan, np.nan)) for name in NAMES])
+        return np.array([points.get(name, (np.nan, np.nan)) for name in NAMES]).round(3)  # as it is saved
 
     return Marks(
         _unmirrored(placed(stored.points)),

@@ -59,6 +59,7 @@ class Record:
     stamp: str = ""  # of those files' sizes and dates
     size: int = 0  # of their content, in bytes; 0 if it is unknown
     sha256: str = ""
+    start_s: float = 0  # when a player shows the first frame
     keeps_name: bool = False  # even when a namesake comes
     next_name: str = ""  # while its outputs are being renamed
     settings: Settings = field(default_factory=Settings)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from afa.errors import InputError
-from afa.facs.notation import Action, Code, parse_code
+from afa.facs.notation import UNSEEN, Action, Code, parse_code
 from afa.formats.elan import CHECKED, CODED
 from afa.formats.frame_codes import chosen_face
 from afa.formats.intervals import Interval
@@ -19,7 +19,8 @@ TierMap = Mapping[str, Meaning]  # by casefolded tier or label
 
 _WORDS = {word: word for word in (CODED, UNCODED, IGNORE, CODES)}
 _WORDS |= {"not coded": UNCODED, "unscorable": UNCODED}
-_UNSEEN = {73, 74}  # FACS: the entire face is not visible; unscorable
+_LIKE_A_CODE = re.compile(r"\W*[a-z]{0,3}[ _-]?\d")
+_UNREADABLE = "unreadable"
 _SIDES = {"l": "L", "left": "L", "r": "R", "right": "R"}
 _NO_SIDE = ("", "both", "b", "bilateral", "none", "na", "n/a", "-")
 _GRADES = {name: at for names in ("0abcde", "012345") for at, name in enumerate(names)}
@@ -38,6 +39,8 @@ class SpanCodes:
     units: set[Action] = field(default_factory=set)  # those looked for; with L or R if sides were told apart
     coded: list[tuple[float, float]] | None = None  # None if the file does not say
     uncoded: list[tuple[float, float]] = field(default_factory=list)
+    unseen: list[tuple[frozenset[int], float, float]] = field(default_factory=list)  # only these units
+    start_s: float = 0  # a player's time at its time 0
     notes: list[str] = field(default_factory=list)
 
 
@@ -69,6 +72,7 @@ def span_codes(
     face = chosen_face(source, faces, face)
 
     codes, ignored, tiers_of = SpanCodes(source), set(), dict[Action, list[str]]()
+    unreadable = set[str]()
     for tier, rows in by_tier.items():
         match = named[tier]
         if match and int(match[1]) != face:
@@ -83,11 +87,14 @@ def span_codes(
                 tiers_of.setdefault(action._replace(intensity=None), []).append(tier)
         stated = _stated(rows, meaning, meanings)
         for row, own in zip(rows, stated, strict=True):
-            if own is None:
+            if own == _UNREADABLE:
+                unreadable.add(repr(row.label))
+                _add(codes, row, UNCODED)
+            elif own is None:
                 ignored.add(f"label {row.label!r}" if not tier or any(stated) else f"tier {tier!r}")
             else:
                 _add(codes, row, own)
-    for action in {*tiers_of, *(action for action, _, _ in codes.spans)}:
+    for action in {*(own for own in tiers_of if own.unit not in UNSEEN), *(own for own, _, _ in codes.spans)}:
         sides = "LR" if action.side in ("L", "R") else ""
         codes.units |= {Action(action.unit, side) for side in ("", *sides)}
     codes.notes = [
@@ -95,9 +102,10 @@ def span_codes(
         for action, names in tiers_of.items()
         if len(names) > 1
     ]
-    if ignored:
-        listed = ", ".join(sorted(ignored)[:10]) + (f" and {len(ignored) - 10} more" * (len(ignored) > 10))
-        codes.notes.append(f"{source}: not taken for action units, unless --map names them: {listed}")
+    told = {"not taken for action units": ignored, "no FACS codes, so their time is left out": unreadable}
+    for what, names in told.items():
+        listed = ", ".join(sorted(names)[:10]) + (f" and {len(names) - 10} more" * (len(names) > 10))
+        codes.notes += [f"{source}: {what}, unless --map names them: {listed}"] * bool(names)
     return codes
 
 
@@ -131,10 +139,18 @@ def _stated(rows: list[Interval], meaning: Meaning | None, meanings: TierMap) ->
     if meaning not in (None, CODES):
         return [meaning] * len(rows)
     # A tier of trials 1, 2, 3 is not one of units. In a table without tiers, the labels are all there is.
-    found = [label for label in labels if _code(label)]
-    is_codes = 2 * len(found) > len(labels) and not all(map(str.isdecimal, found))
-    is_codes = is_codes or meaning == CODES or not any(row.tier for row in rows)
-    return [meanings.get(label, _WORDS.get(label, _code(label) if is_codes else None)) for label in labels]
+    found = [label for label in labels if _code(label) or _LIKE_A_CODE.match(label)]
+    is_codes = 2 * len(found) > len(labels) and any(_code(own) and not own.isdecimal() for own in found)
+    only_codes = is_codes or meaning == CODES
+    if not only_codes and any(row.tier for row in rows):
+        return [meanings.get(label, _WORDS.get(label)) for label in labels]
+
+    def read(label: str) -> Meaning | None:
+        """What cannot be read may be any unit, and so is not their absence."""
+        is_code = _LIKE_A_CODE.match(label) or (only_codes and rows[0].tier and label)
+        return code if (code := _code(label)) is not None else _UNREADABLE if is_code else None
+
+    return [meanings.get(label, _WORDS.get(label, read(label))) for label in labels]
 
 
 def _on_unit_tier(labels: list[str], units: Code, meanings: TierMap) -> Iterator[Meaning]:
@@ -145,6 +161,8 @@ def _on_unit_tier(labels: list[str], units: Code, meanings: TierMap) -> Iterator
         code = _code(label)
         if label in meanings or label in _WORDS:
             yield meanings[label] if label in meanings else _WORDS[label]
+        elif code and all(action.unit in UNSEEN for action in code):
+            yield code
         elif code and {action.unit for action in code} == numbers and not label.isdecimal():
             side = {action.unit: action.side for action in units}
             yield tuple(action._replace(side=action.side or side[action.unit]) for action in code)
@@ -179,5 +197,7 @@ def _add(codes: SpanCodes, row: Interval, meaning: Meaning) -> None:
             raise InputError(f"{codes.source}: the side {row.side!r} is not left, right or both")
         for detail in (_SIDES.get(row.side.casefold(), ""), row.intensity):
             meaning = _qualified(meaning, [detail.casefold()])
-        codes.spans += [(action, *span) for action in meaning if action.unit not in _UNSEEN]
-        codes.uncoded += [span for action in meaning if action.unit in _UNSEEN]
+        codes.spans += [(action, *span) for action in meaning if action.unit not in UNSEEN]
+        codes.unseen += [
+            (UNSEEN[own.unit], *span) for own in meaning if own.unit in UNSEEN and own.intensity != 0
+        ]

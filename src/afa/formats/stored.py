@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.lib.npyio import NpzFile
@@ -48,26 +48,52 @@ def save(path: Path, kind: str, version: int, arrays: Mapping[str, Any], **meta:
 
 def load(path: Path, kind: str, version: int) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
     """The arrays and the `meta` of a file of this kind, in `version` or an earlier one."""
-    with opened(path, kind, version) as (archive, meta), _reading(path, kind):
+    with opened(path, kind, version) as (archive, meta):
         return {name: archive[name] for name in archive if name != "meta"}, meta
 
 
 @contextmanager
-def opened(path: Path, kind: str, version: int) -> Iterator[tuple[NpzFile, dict[str, Any]]]:
+def opened(
+    path: Path, kind: str, version: int
+) -> Iterator[tuple[Mapping[str, NDArray[Any]], dict[str, Any]]]:
     """As `load`, but each array is read when it is asked for."""
     with ExitStack() as held:
-        with _reading(path, kind):
-            archive = NpzFile(held.enter_context(path.open("rb")), allow_pickle=False)
+        with reading(path, kind):
+            archive = _Archive(held.enter_context(path.open("rb")), path, kind)
             meta = json.loads(archive["meta"].tobytes())
         check_header(path, meta, kind, version)
         yield archive, meta
 
 
+class _Archive(Mapping[str, NDArray[Any]]):
+    def __init__(self, file: BinaryIO, path: Path, kind: str) -> None:
+        self._arrays, self._name = NpzFile(file, allow_pickle=False), (path, kind)
+        # We store arrays as they are, so no file of ours holds much more than its own size.
+        if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > 4 * path.stat().st_size + 10**7:
+            raise InputError(f"{path}: it unpacks to far more than its size, past the limit for an afa file")
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        with reading(*self._name):
+            return self._arrays[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._arrays
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._arrays)
+
+    def __len__(self) -> int:
+        return len(self._arrays)
+
+
 @contextmanager
-def _reading(path: Path, kind: str) -> Iterator[None]:
+def reading(path: Path, kind: str) -> Iterator[None]:
+    """Around what takes a file's content apart, and so meets whatever is wrong with it."""
     try:
         yield
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
-    except zipfile.BadZipFile, ValueError, KeyError, EOFError:
+    except InputError:
+        raise
+    except Exception:  # MemoryError too, for an array that declares more than it holds
         raise InputError(f"{path}: not an afa {kind} file, or a damaged one") from None

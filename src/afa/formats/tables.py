@@ -3,23 +3,20 @@
 import csv
 import io
 import re
-import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import time
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-lazy import openpyxl  # slow to import, and most tables are CSV
-
 from afa.atomic import write_text
 from afa.errors import InputError
-from afa.formats.text import read_bytes, read_text
+from afa.formats.text import read_text
+from afa.typed import PLAIN_SPACES
+lazy from afa.formats.workbook import sheets  # slow to import, and most tables are CSV
 
 MAX_MEGABYTES = 50
 MAX_ROWS = 200_000
-_MAX_UNPACKED_MB = 250  # of a workbook, whose texts are all read at once
 _HEADER_WITHIN = 50  # rows of titles and notes that may stand above it
 _FORMULA = re.compile(r"(?![-+](\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?\Z)[-=+@\t\r]")  # a number is none
 
@@ -33,6 +30,7 @@ class Row(NamedTuple):
     cells: dict[str, str]  # by column name; empty cells are left out
     unnamed: list[str]  # cells under no column name
     headings: Mapping[str, str]  # each column's name, and how it was written
+    verbatim: Mapping[str, str]  # `cells` with any unusual spaces, which a file's name may have
 
     def others(self, used: Collection[str]) -> frozendict[str, str]:
         """The cells of all further columns, empty ones too, by their headings."""
@@ -75,7 +73,7 @@ def read_table(path: Table, *needed: Collection[str]) -> list[Row]:
 def _grids(path: Table) -> Iterable[Iterator[list[str]]]:
     if isinstance(path, HeldTable):
         return [iter(path.rows)]
-    return _sheets(path) if path.suffix.lower() in (".xlsx", ".xlsm") else _readings(path)
+    return sheets(path, MAX_MEGABYTES) if path.suffix.lower() in (".xlsx", ".xlsm") else _readings(path)
 
 
 def _rows(path: Table, header: list[str], grid: Iterable[tuple[int, list[str]]]) -> list[Row]:
@@ -85,13 +83,19 @@ def _rows(path: Table, header: list[str], grid: Iterable[tuple[int, list[str]]])
         raise InputError(f"{path}: more than one column is named {', '.join(twice)}")
     rows = []
     for number, raw in grid:
-        cells = [cell.replace("\xa0", " ").strip() for cell in raw]
+        if not any(raw):
+            continue
+        cells = [cell.translate(PLAIN_SPACES).strip() for cell in raw]
         repeats_header = [column_name(cell) for cell in cells] == names
         if not any(cells) or repeats_header or (cells[0].startswith("#") and not any(cells[1:])):
             continue
         named = {name: cell for name, cell in zip(names, cells, strict=False) if name and cell}
         last_named = max(at for at, name in enumerate(names) if name)
-        rows.append(Row(number, named, [cell for cell in cells[last_named + 1 :] if cell], headings))
+        verbatim = named | {
+            name: cell.strip() for name, cell in zip(names, raw, strict=False) if name in named
+        }
+        unnamed = [cell for cell in cells[last_named + 1 :] if cell]
+        rows.append(Row(number, named, unnamed, headings, named if verbatim == named else verbatim))
         if len(rows) > MAX_ROWS:
             raise InputError(f"{path}: more than the limit of {MAX_ROWS} rows")
     return rows
@@ -109,32 +113,6 @@ def _readings(path: Path) -> Iterator[Iterator[list[str]]]:
             raise InputError(f"{path}: line {reader.line_num}: {error}") from None
 
     return map(split, ",;\t|")
-
-
-def _sheets(path: Path) -> Iterator[Iterator[list[str]]]:
-    content = io.BytesIO(read_bytes(path, max_megabytes=MAX_MEGABYTES))
-    try:
-        if sum(part.file_size for part in zipfile.ZipFile(content).infolist()) > _MAX_UNPACKED_MB * 10**6:
-            raise InputError(f"{path}: unpacked, it is larger than the limit of {_MAX_UNPACKED_MB} MB")
-        workbook = openpyxl.load_workbook(content, read_only=True, data_only=True)
-    except zipfile.BadZipFile, KeyError, ValueError, OSError:
-        raise InputError(f"{path}: not an Excel workbook, or a damaged one") from None
-    for sheet in workbook.worksheets:
-        sheet.reset_dimensions()  # some programs state a wrong size, which would hide rows
-        yield (list(map(_as_shown, row)) for row in sheet.iter_rows())
-
-
-def _as_shown(cell: Any) -> str:
-    """Excel stores a typed 0:02 as two minutes. It still shows 0:02, which is two seconds in a CSV file."""
-    if isinstance(cell.value, time) and "s" not in cell.number_format.lower():
-        return f"{cell.value.hour}:{cell.value.minute:02}"
-    return cell_text(cell.value)
-
-
-def cell_text(value: object) -> str:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return "" if value is None else str(value)
 
 
 def as_text(value: Any) -> Any:

@@ -22,3 +22,9 @@ def read_text(path: Path, *, max_megabytes: int = 1) -> str:
     """UTF-16 if its byte-order mark says so; else UTF-8 if it is valid; else as Excel saves it."""
     text, _ = guess_bytes(read_bytes(path, max_megabytes=max_megabytes))
     return text.removeprefix("\N{BYTE ORDER MARK}")
+
+
+def cell_text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "" if value is None else str(value)

@@ -53,6 +53,8 @@ class Measurements:
     blocks: Sequence[ArrayLike]  # of rows, in order; each holds whole frames
     fault: str = ""  # why the recording breaks off; empty if it is complete
     bends: Mapping[int, Bends] = frozendict()  # by face id
+    start_s: float = 0  # when a player shows its first frame
+    damaged: int = 0  # frames, which have no face
 
     def rows(self) -> Iterator[Rows]:
         return map(np.asarray, self.blocks)
@@ -107,6 +109,8 @@ def save_measurements(path: Path, measurements: Measurements) -> None:
         "bent": list(measurements.bends),
         "source": Path(measurements.source).name,
         "fault": measurements.fault.replace(measurements.source, Path(measurements.source).name),
+        "start_s": measurements.start_s,
+        "damaged": measurements.damaged,
         "blocks": len(measurements.blocks),
         "channels": {name: channel.version() for name, channel in CHANNELS.items()},
     }
@@ -114,15 +118,18 @@ def save_measurements(path: Path, measurements: Measurements) -> None:
 
 
 def load_measurements(path: Path) -> Measurements:
-    return _measurements(path, *stored.load(path, "tracks", VERSION))
+    with stored.reading(path, "tracks"):
+        return _measurements(path, *stored.load(path, "tracks", VERSION))
 
 
 @contextmanager
 def open_measurements(path: Path, source: str) -> Iterator[Measurements]:
     """Tracks that stay on disk, since an hour is over 100 MB. `source` is where the recording is now."""
     with stored.opened(path, "tracks", VERSION) as (archive, meta):
-        fault = meta["fault"] and source + meta["fault"].removeprefix(meta["source"])
-        yield _measurements(path, archive, meta | {"source": source, "fault": fault})
+        with stored.reading(path, "tracks"):
+            fault = meta["fault"] and source + meta["fault"].removeprefix(meta["source"])
+            found = _measurements(path, archive, meta | {"source": source, "fault": fault})
+        yield found
 
 
 @dataclass(frozen=True)
@@ -156,4 +163,6 @@ def _measurements(path: Path, arrays: Mapping[str, NDArray[Any]], meta: dict[str
         for face in meta.get("bent", ())
     }
     by_face = dict(zip(arrays["faces"].tolist(), references, strict=True))
-    return Measurements(meta["source"], by_face, blocks, meta["fault"], bends)
+    return Measurements(
+        meta["source"], by_face, blocks, meta["fault"], bends, meta.get("start_s", 0), meta.get("damaged", 0)
+    )

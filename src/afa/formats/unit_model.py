@@ -18,6 +18,7 @@ from afa.units.scale import UNITS
 from afa.units.tuning import Tuning
 
 VERSION = 2  # 1 has no heads
+MAX_MEGABYTES = 20
 WEIGHTS = "units.npz"
 SHIPPED = Path(__file__).parents[1] / "model"
 # The unit of each network's outputs, in a file that does not name them.
@@ -60,7 +61,10 @@ def weights_file(path: Path) -> Path:
 
 
 def load_model(folder: Path = SHIPPED) -> tuple[UnitModel, Provenance]:
-    return _model_in(weights_file(folder))
+    with stored.reading(path := weights_file(folder), "unit-model"):
+        if path.stat().st_size > MAX_MEGABYTES * 10**6:
+            raise InputError(f"{path}: larger than the limit of {MAX_MEGABYTES} MB for a model")
+        return _model_in(path)
 
 
 @cached_by_version  # a batch asks once for each recording

@@ -15,7 +15,7 @@ from afa.analysis.epochs import STEP_S, Cutter, Source, Window
 from afa.analysis.matching import listed
 from afa.errors import InputError
 from afa.formats.onsets import read_onsets
-from afa.formats.tables import cell_text
+from afa.formats.text import cell_text
 from afa.interface.data_frames import PathLike, as_table
 from afa.units.scale import UNITS
 lazy from afa.analysis.means import Means

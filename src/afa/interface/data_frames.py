@@ -13,7 +13,8 @@ from afa.analysis.summary import SUMMARY_COLUMNS, Row
 from afa.arrays import FloatArray
 from afa.coding.events import Event
 from afa.formats.frame_table import COLUMNS
-from afa.formats.tables import HeldTable, Table, cell_text
+from afa.formats.tables import HeldTable, Table
+from afa.formats.text import cell_text
 
 type PathLike = str | os.PathLike[str]
 

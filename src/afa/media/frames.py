@@ -1,5 +1,6 @@
 """Sources of frames: a video, picture files, or arrays."""
 
+import re
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from natsort import natsorted, ns
 
 from afa.arrays import FloatArray, Image
 from afa.errors import InputError
-from afa.media.pictures import HeldFrame, Picture, is_picture
+from afa.media.pictures import HeldFrame, Picture, is_picture, white_of_series
 from afa.media.video import read_video
 
 
@@ -32,6 +33,14 @@ class Frame(Protocol):
     @property
     def size(self) -> tuple[int, int]:
         """Width and height."""
+
+    @property
+    def start_s(self) -> float:
+        """When a player shows the source's first frame; later than 0 if the sound starts before it."""
+
+    @property
+    def damaged(self) -> bool:
+        """Whether the decoder had to make up some of it."""
 
     def luma(self) -> tuple[Image, FloatArray]:
         """The brightness as stored, if possible not copied, and its 3×3 map to the upright picture.
@@ -68,9 +77,21 @@ def is_hidden(path: Path) -> bool:
 
 
 def pictures_in(folder: Path) -> list[Path]:
-    """A folder's pictures in natural order, so that 9 comes before 10."""
+    """A folder's pictures in natural order, so that 9 comes before 10, and 0.033 before 0.1."""
     found = [path for path in folder.iterdir() if is_picture(path) and not is_hidden(path)]
-    return natsorted(found, key=lambda path: (path.stem, path.name), alg=ns.IGNORECASE)
+    decimal = 0 if _are_counted([path.stem for path in found]) else ns.FLOAT | ns.NOEXP
+    return natsorted(
+        found, key=lambda path: (path.stem.replace(",", "."), path.name), alg=ns.IGNORECASE | decimal
+    )
+
+
+def _are_counted(names: Sequence[str]) -> bool:
+    """Whether what follows a point counts the frames, as in take2.9 and take2.10, and is no fraction."""
+    parts = [found.groups() for name in names if (found := re.fullmatch(r"(.*\d)[.,](\d{1,9})\D*", name))]
+    numbers = [int(digits) for _, digits in parts]
+    if not parts or any(len(digits) > 1 and digits[0] == "0" for _, digits in parts):
+        return not parts
+    return len({before for before, _ in parts}) == 1 and 2 * len(numbers) > max(numbers) - min(numbers)
 
 
 def read_frames(files: Footage, first: int = 1, last: int | None = None) -> Generator[Frame]:
@@ -79,7 +100,10 @@ def read_frames(files: Footage, first: int = 1, last: int | None = None) -> Gene
     if isinstance(files, HeldFrames):
         frames = (files.frame(at + 1) for at in range(len(files.pictures)))
     elif is_picture(files[0]):
-        frames = (Picture(path, number, progress=number / len(files)) for number, path in enumerate(files, 1))
+        white = white_of_series(files)
+        frames = (
+            Picture(path, at, progress=at / len(files), white=white) for at, path in enumerate(files, 1)
+        )
     else:
         frames = read_video(files[0])
     count = 0

@@ -13,16 +13,17 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import av
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from afa.errors import InputError
+from afa.media.decoding import Decoded, Decoder, Packet, stamps_packets
 from afa.media.frames import Footage, Frame, HeldFrames, read_frames
-from afa.media.pictures import PICTURE_RATE, Picture, is_picture
-from afa.media.video import VideoFrame, large_video_threads, open_video
+from afa.media.pictures import PICTURE_RATE, Picture, is_picture, white_of_series
+from afa.media.video import VideoFrame, large_video_threads, open_video, timing_of
 
 KEPT_PIXELS = 150 * 10**6  # of decoded frames, for stepping back
 _LEAD_IN = 8  # the frames before a jump's goal that are decoded in full
@@ -31,8 +32,7 @@ _CHECKED = 12  # the frames that are decoded to see whether the packets tell the
 _ONE_FRAME_A_PACKET = {"h264", "hevc", "vp9", "av1", "mpeg2video", "ffv1"}
 _CAN_SKIP = {"h264", "hevc", "mpeg2video"}  # frames from which no other is predicted
 
-type _Packet = av.Packet[Any]
-_Run = Iterator[tuple[int, av.VideoFrame]]  # frames with their numbers, decoded as they are asked for
+_Run = Iterator[tuple[int, Decoded]]  # frames with their numbers, decoded as they are asked for
 
 
 class Film(Protocol):
@@ -73,7 +73,7 @@ class _Pictures:
     rate: float = PICTURE_RATE
 
     def __init__(self, files: Sequence[Path]) -> None:
-        self._files, self.count = files, len(files)
+        self._files, self.count, self._white = files, len(files), white_of_series(files)
 
     def wait_for(self, number: int, seconds: float | None) -> bool:
         return True
@@ -81,7 +81,7 @@ class _Pictures:
     def frame(self, number: int) -> Frame:
         if not 0 < number <= self.count:
             raise _no_frame(self._files[0], number, self.count)
-        return Picture(self._files[number - 1], number)
+        return Picture(self._files[number - 1], number, white=self._white)
 
     def close(self) -> None:
         """No file stays open."""
@@ -102,7 +102,7 @@ class _Video:
         self._threads, self._kept_pixels = (0, KEPT_PIXELS) if browsed else (large_video_threads(), 0)
         self._first = next(frame for frame in read_frames([path], 1, 1) if isinstance(frame, VideoFrame))
         self._lock, self._counted = threading.Lock(), threading.Condition()
-        self._kept = OrderedDict[int, av.VideoFrame]()
+        self._kept = OrderedDict[int, Decoded]()
         self._places: list[int] = []  # of each frame's packet
         self._numbers: dict[int, int] = {}  # by place
         self._starts: list[tuple[int, _Key]] = []  # the keys with their frames' numbers
@@ -113,9 +113,10 @@ class _Video:
 
         with self._opened() as (container, stream):
             self.rate = float(stream.guessed_rate or PICTURE_RATE)
-            self._aspect = float(stream.sample_aspect_ratio or 1)
+            self._timing, self._stamps_packets = timing_of(stream), stamps_packets(stream)
             codec = stream.cctx.codec
             self._keys, stamps = _list_packets(container, stream)
+            self._stamps, self._times_s = stamps, list[float]()
             self._estimate = known_count or len(stamps)
             simple = (
                 codec.canonical_name in _ONE_FRAME_A_PACKET or codec.intra_only or known_count == len(stamps)
@@ -156,17 +157,17 @@ class _Video:
                 self._reach(number)
             self._goal = number
             self._kept.move_to_end(number)
-            coded = self._kept[number]
-        height = self._first.shown_size[1]
-        return replace(
-            self._first,
-            number=number,
-            time_s=(number - 1) / self.rate,
-            progress=number / self.count,
-            coded=coded,
-            shown_size=(round(coded.width * self._aspect * height / coded.height), height),
-            reformatters=defaultdict(VideoReformatter),  # not shared between threads
-        )
+            decoded = self._kept[number]
+        frame = self._first.followed_by(decoded, number, self._time_of(number), number / self.count)
+        return replace(frame, reformatters=defaultdict(VideoReformatter))  # not shared between threads
+
+    def _time_of(self, number: int) -> float:
+        if number >= len(self._times_s):  # the last that has been counted may yet prove to be a stray
+            self.wait_for(number + 1, None)
+            places = self._places.copy()
+            places = sorted(places) if self._stamps_packets else places
+            self._times_s = list(self._timing(map(self._stamps.get, places)))
+        return self._times_s[number - 1]
 
     def close(self) -> None:
         self._closed = True
@@ -192,13 +193,13 @@ class _Video:
                 self._counted.notify_all()
 
     def _decoded_places(self) -> Iterator[int]:
-        """Of each frame before any break."""
-        with self._opened() as (container, stream), suppress(av.FFmpegError):
+        with self._opened() as (container, stream):
+            decoder = Decoder(stream)
             for place, packet in enumerate(_packets(container, stream)):
-                for coded in _decode(stream, packet, place):
-                    if coded.is_corrupt or self._closed:
+                for decoded in _decode(decoder, packet, place):
+                    if self._closed:
                         return
-                    yield _place_of(coded)
+                    yield _place_of(decoded)
 
     def _reach(self, number: int) -> None:
         """Decode up to a frame: on from the last, else from its key, from earlier keys, or from the start."""
@@ -218,12 +219,11 @@ class _Video:
         self._run = run
         with suppress(av.FFmpegError, StopIteration):
             while number not in self._kept:
-                self._reached, coded = next(run)
-                if not coded.is_corrupt:
-                    self._kept[self._reached] = coded
-                    self._kept.move_to_end(self._reached)
-                    while len(self._kept) > 1 + self._kept_pixels // (coded.width * coded.height):
-                        self._kept.popitem(last=False)
+                self._reached, decoded = next(run)
+                self._kept[self._reached] = decoded
+                self._kept.move_to_end(self._reached)
+                while len(self._kept) > 1 + self._kept_pixels // (decoded.coded.width * decoded.coded.height):
+                    self._kept.popitem(last=False)
                 if self._reached >= number:
                     break
         return number in self._kept
@@ -237,7 +237,7 @@ class _Video:
         packets = (item for item in self._packets_before(at) if item[0] >= key.place)
         yield from self._numbered(packets, number)
 
-    def _packets_before(self, at: int) -> Iterator[tuple[int, _Packet]]:
+    def _packets_before(self, at: int) -> Iterator[tuple[int, Packet]]:
         """The packets with their places, from somewhere no later than a key."""
         container, stream, wanted = self._container, self._stream, self._starts[at][1]
         # The times of a broadcast stream may start again, and a raw stream has none.
@@ -267,40 +267,42 @@ class _Video:
     def _reopen(self) -> None:
         self._files.close()
         self._container, self._stream = self._files.enter_context(self._opened())
+        self._decoder = Decoder(self._stream)
 
-    def _numbered(self, packets: Iterator[tuple[int, _Packet]], first: int) -> _Run:
+    def _numbered(self, packets: Iterator[tuple[int, Packet]], first: int) -> _Run:
         """Frames from number `first`, for as long as they are the expected ones."""
         expected = first
         for place, packet in packets:
             if self._can_skip:
                 unwanted = first < self._numbers.get(place, 0) < self._whole_from
                 self._stream.cctx.skip_frame = "NONREF" if unwanted else "DEFAULT"
-            for coded in _decode(self._stream, packet, place):
-                number = self._numbers.get(_place_of(coded), 0)
-                if self._places[expected - 1 : expected] == [_place_of(coded)]:
+            for decoded in _decode(self._decoder, packet, place):
+                number = self._numbers.get(_place_of(decoded), 0)
+                if self._places[expected - 1 : expected] == [_place_of(decoded)]:
                     number = expected
                 elif number < first and expected == first:  # it hangs on frames before the key
                     continue
                 elif expected > len(self._places) or not (self._can_skip and number > expected):
                     return
                 expected = number + 1
-                yield number, coded
+                yield number, decoded
 
 
-def _packets(container: InputContainer, stream: av.VideoStream) -> Iterator[_Packet]:
+def _packets(container: InputContainer, stream: av.VideoStream) -> Iterator[Packet]:
     """Those that hold something, and then an empty one, which drains the decoder."""
     with suppress(av.FFmpegError):
-        yield from (packet for packet in container.demux(stream) if packet.size)
+        yield from filter(Decoder(stream).holds_frame, container.demux(stream))
     yield av.Packet()
 
 
-def _decode(stream: av.VideoStream, packet: _Packet, place: int) -> list[av.VideoFrame]:
+def _decode(decoder: Decoder, packet: Packet, place: int) -> list[Decoded]:
+    is_end = not packet.size and packet.pts is None
     packet.pts = packet.dts = place
-    return stream.cctx.decode(packet if packet.size else None)
+    return decoder.frames(None if is_end else packet)
 
 
-def _place_of(coded: av.VideoFrame) -> int:
-    return -1 if coded.pts is None else coded.pts
+def _place_of(decoded: Decoded) -> int:
+    return -1 if decoded.stamp is None else decoded.stamp
 
 
 def _list_packets(
@@ -309,11 +311,11 @@ def _list_packets(
     """By place: the keys, and the time of each packet that is meant to be shown."""
     keys, stamps = {}, {}
     for place, packet in enumerate(_packets(container, stream)):
-        if packet.is_keyframe:
+        if packet.is_keyframe and packet.size:
             keys[place] = _Key(
                 place, packet.pos, packet.size, packet.dts if packet.pts is None else packet.pts
             )
-        if packet.size and not packet.is_discard:
+        if (packet.size or packet.pts is not None) and not packet.is_discard:
             stamps[place] = packet.pts
     return keys, stamps
 

@@ -2,11 +2,11 @@
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,6 +18,9 @@ from av.video.reformatter import ColorRange, VideoReformatter
 
 from afa.arrays import FloatArray, Image
 from afa.errors import InputError
+from afa.media.clock import rising_times
+from afa.media.decoding import Decoded, Decoder, Packet, planes_of, stamps_packets
+from afa.media.depth import white_of
 from afa.media.endings import ends_abruptly
 
 # Only for picking the videos out of a folder. A file that is named is tried whatever its suffix.
@@ -35,6 +38,8 @@ _PLAIN_LUMA = {"yuv420p", "yuv422p", "yuv444p", "yuv411p", "nv12", "yuvj420p", "
 _TO_FULL_RANGE = np.clip(np.round((np.arange(256) - 16) * 255 / 219), 0, 255).astype(np.uint8)
 _ANTICLOCKWISE = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
 _FIELD_BLEND = np.array([[0.25], [0.5], [0.25]])  # the mean of both fields, with no comb
+_YCGCO, _BT2020 = 8, 9  # as H.273 numbers the matrices
+_FROM_YCGCO = np.array([[1, -1, 1, 0], [1, 1, 0, -128], [1, -1, -1, 256]], np.float32)
 
 decoding_threads = ContextVar("decoding_threads", default=1)  # that a large video may use
 
@@ -44,7 +49,7 @@ def large_video_threads() -> int:
 
 
 class TruncatedError(InputError):
-    """The video breaks off. The frames before the break were good."""
+    """The video breaks off, after some frames."""
 
 
 @dataclass
@@ -57,10 +62,22 @@ class VideoFrame:
     flipped: bool  # top for bottom, before the rotation: so a phone tags a mirrored selfie
     # One for each pixel format, shared by a video's frames: setting one up costs more than using it.
     reformatters: defaultdict[str, VideoReformatter]
+    start_s: float
+    damaged: bool
+    white: float  # of the video's first frame, if it has 16 bits a sample
 
     @property
     def size(self) -> tuple[int, int]:
         return self.shown_size[::-1] if self.coded.rotation % 180 == 90 else self.shown_size
+
+    def followed_by(self, decoded: Decoded, number: int, time_s: float, progress: float) -> VideoFrame:
+        """Another frame of the same video, at this one's height."""
+        coded, height = decoded.coded, self.shown_size[1]
+        size = round(coded.width * decoded.aspect * height / coded.height), height
+        return VideoFrame(
+            *(number, time_s, progress, coded, size, self.flipped, self.reformatters),
+            *(self.start_s, decoded.damaged, self.white),
+        )
 
     def luma(self) -> tuple[Image, FloatArray]:
         stored_size = self.coded.width, self.coded.height
@@ -88,8 +105,18 @@ class VideoFrame:
         return self._deinterlaced(rows[: coded.height, : coded.width])
 
     def _converted(self, pixel_format: str) -> Image:
-        reformatter = self.reformatters[pixel_format]
-        return reformatter.reformat(self.coded, format=pixel_format, threads=1).to_ndarray()
+        coded = _filled(self.coded, self.white) if self.white else self.coded
+        convert = partial(self.reformatters[pixel_format].reformat, coded, threads=1)
+        if coded.colorspace == _YCGCO and pixel_format == "rgb24":
+            coded.colorspace = _BT2020  # FFmpeg refuses this matrix, so its planes are taken as they are
+            planes = convert(format="yuv444p", dst_color_range=ColorRange.JPEG).to_ndarray(channel_last=True)
+            coded.colorspace = _YCGCO
+            return cv2.transform(planes, _FROM_YCGCO)
+        matrix = coded.colorspace
+        coded.colorspace = matrix if matrix < _YCGCO else _BT2020  # the later ones differ only in hue
+        converted = convert(format=pixel_format).to_ndarray()
+        coded.colorspace = matrix
+        return converted
 
     def _deinterlaced(self, image: Image) -> Image:
         return cv2.filter2D(image, -1, _FIELD_BLEND) if self.coded.interlaced_frame else image
@@ -101,6 +128,18 @@ class VideoFrame:
             image = cv2.flip(image, 0)
         turn = _ANTICLOCKWISE.get(self.coded.rotation % 360)
         return image if turn is None else cv2.rotate(image, turn)
+
+
+def _filled(coded: av.VideoFrame, white: float) -> av.VideoFrame:
+    """A frame whose camera used only the low bits of 16, over the whole range."""
+    planes = planes_of(coded)
+    if (gain := 2**16 // (int(max(white, white_of(planes[0]))) + 1)) < 2:
+        return coded
+    filled = av.VideoFrame(coded.width, coded.height, coded.format.name)
+    filled.colorspace, filled.color_range = coded.colorspace, coded.color_range
+    for own, source in zip(planes_of(filled), planes, strict=True):
+        own[:] = np.minimum(source, (2**16 - 1) // gain) * gain
+    return filled
 
 
 @lru_cache
@@ -128,32 +167,25 @@ def _is_flipped(coded: av.VideoFrame) -> bool:
 
 
 def read_video(path: Path) -> Generator[VideoFrame]:
-    """Every frame in order, at the height of the first. After the good frames, a break raises."""
+    """Every frame in order, at the height of the first. After the last, a break raises."""
     number, sizeless = 0, False
     try:
         with open_video(path) as (file, container, stream):
             sizeless = not stream.cctx.width  # some decoders forget a size that they have refused
-            if (
-                stream.cctx.width * stream.cctx.height > _LARGE_PIXELS
-                and (threads := large_video_threads()) > 1
-            ):
+            is_large = stream.cctx.width * stream.cctx.height > _LARGE_PIXELS
+            if is_large and (threads := large_video_threads()) > 1:
                 stream.cctx.thread_count, stream.cctx.thread_type = threads, "AUTO"
-            period_s = 1 / float(stream.guessed_rate or 25)
-            length_s = (container.duration or math.inf) / av.time_base
-            aspect = float(stream.sample_aspect_ratio or 1)
-            reformatters = defaultdict[str, VideoReformatter](VideoReformatter)
-            for number, coded in enumerate(_in_bursts(_decode(container, stream)), 1):
+            length_s, breaks = (container.duration or math.inf) / av.time_base, list[Exception]()
+            pictures, stamped = _twice(_in_bursts(_decode(container, stream), breaks))
+            times_s = timing_of(stream)(own.stamp for own in stamped)
+            for number, (time_s, own) in enumerate(zip(times_s, pictures, strict=True), 1):
                 if number == 1:
-                    start_s, time_s, height = coded.time or 0.0, 0.0, coded.height
-                    flipped = _is_flipped(coded)
-                elif coded.time is not None and coded.time - start_s > time_s:
-                    time_s = coded.time - start_s
-                else:  # a raw stream has no times
-                    time_s += period_s
-                size = round(coded.width * aspect * height / coded.height), height
-                _check_size(path, *size)
-                progress = min(time_s / length_s, 1)
-                yield VideoFrame(number, time_s, progress, coded, size, flipped, reformatters)
+                    first = _first_frame(container, stream, own)
+                frame = first.followed_by(own, number, time_s, min(time_s / length_s, 1))
+                _check_size(path, *frame.shown_size)
+                yield frame
+            if breaks:
+                raise breaks[0]
             if ends_abruptly(file, container.format.name):
                 raise EOFError("the file ends abruptly")
     except _BREAKS as error:
@@ -165,6 +197,37 @@ def read_video(path: Path) -> Generator[VideoFrame]:
         raise InputError(f"{path}: cannot be read as a video ({cause})") from None
     if not number:
         raise InputError(f"{path}: the video has no frames")
+
+
+def timing_of(stream: av.VideoStream) -> Callable[[Iterable[int | None]], Iterator[float]]:
+    """What gives its frames' times from their stamps, in the order in which they are shown."""
+    tick_s, period_s = float(stream.time_base or 0), 1 / float(stream.guessed_rate or 25)
+    return lambda stamps: rising_times((None if own is None else own * tick_s for own in stamps), period_s)
+
+
+def _twice(frames: Iterator[Decoded]) -> tuple[Iterator[Decoded], Iterator[Decoded]]:
+    """The second must be read ahead of the first. `tee` would hold on to dozens of frames."""
+    waiting = deque[Decoded]()
+
+    def ahead() -> Iterator[Decoded]:
+        for frame in frames:
+            waiting.append(frame)
+            yield frame
+
+    return iter(lambda: waiting.popleft() if waiting else None, None), ahead()
+
+
+def _first_frame(container: InputContainer, stream: av.VideoStream, decoded: Decoded) -> VideoFrame:
+    coded = decoded.coded
+    stamp = decoded.stamp if decoded.stamp is not None and not stamps_packets(stream) else stream.start_time
+    start_s = float((stamp or 0) * (stream.time_base or 0)) - (container.start_time or 0) / av.time_base
+    is_deep = all(part.bits == 16 for part in coded.format.components) and "f16" not in coded.format.name
+    return VideoFrame(
+        *(1, 0, 0, coded, (coded.width, coded.height), _is_flipped(coded), defaultdict(VideoReformatter)),
+        start_s=max(round(start_s, 3), 0),
+        damaged=decoded.damaged,
+        white=white_of(planes_of(coded)[0]) if is_deep else 0,
+    )
 
 
 @contextmanager
@@ -180,7 +243,7 @@ def _video_stream(container: InputContainer, path: Path) -> av.VideoStream:
     streams = [stream for stream in container.streams.video if not stream.disposition & cover_art]
     if not streams:
         raise InputError(f"{path}: the file has no video stream")
-    stream = streams[0]
+    stream = next((own for own in streams if own.disposition & av.stream.Disposition.default), streams[0])
     if stream.cctx is None:
         raise InputError(f"{path}: there is no decoder for this video's codec")
     _check_size(path, stream.cctx.width, stream.cctx.height)
@@ -194,42 +257,52 @@ def _check_size(path: Path, width: int, height: int) -> None:
         raise InputError(f"{path}: its frames are larger than the limit of {MAX_MEGAPIXELS} megapixels")
 
 
-def _in_bursts(frames: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame]:
-    """The same frames, decoded some at a time.
+def _in_bursts(frames: Iterator[Decoded], breaks: list[Exception]) -> Iterator[Decoded]:
+    """The same frames, decoded some at a time. What ends them early is added to `breaks`.
 
     The decoder and the tracker push each other out of the processor's caches; fewer turns save a fifth.
     """
-    waiting, burst = deque[av.VideoFrame](), 1  # it grows, for those who want only the first frame
+    waiting, burst = deque[Decoded](), 1  # it grows, for those who want only the first frame
     try:
         for frame in frames:
             waiting.append(frame)
-            if len(waiting) >= min(burst, _BURST_PIXELS // (frame.width * frame.height)):
+            if len(waiting) >= min(burst, _BURST_PIXELS // (frame.coded.width * frame.coded.height)):
                 burst = min(2 * burst, _BURST_FRAMES)
                 while waiting:
                     yield waiting.popleft()
-    except _BREAKS:
-        yield from waiting
-        raise
+    except _BREAKS as error:
+        breaks.append(error)
     yield from waiting
 
 
-def _decode(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+def _decode(container: InputContainer, stream: av.VideoStream) -> Iterator[Decoded]:
     """The stream's frames; EOFError where the file holds less than its header promises."""
-    packets, end_s, partial = 0, 0.0, False
+    packets, end_s, is_partial = 0, 0.0, False
     tick_s = [float(each.time_base or 0) for each in container.streams]
+    decoder, stamps = Decoder(stream), deque[int | None]() if stamps_packets(stream) else None
+
+    def frames(packet: Packet | None) -> list[Decoded]:
+        found = decoder.frames(packet)
+        if stamps is None:
+            return found
+        if packet is not None and not decoder.failure:
+            stamps.append(packet.dts)
+        return [own._replace(stamp=stamps.popleft() if stamps else None) for own in found]
+
     for packet in container.demux():
         stamp = packet.pts if packet.pts is not None else packet.dts
         if stamp is not None:
             end_s = max(end_s, (stamp + (packet.duration or 0)) * tick_s[packet.stream_index])
         if packet.size:
-            partial = packet.is_corrupt
-        if packet.stream_index == stream.index:
-            packets += packet.size > 0
-            for frame in stream.decode(packet):
-                if frame.is_corrupt:
-                    raise EOFError("a damaged frame")
-                yield frame
-    if partial:
+            is_partial = packet.is_corrupt
+        if packet.stream_index == stream.index and decoder.holds_frame(packet):
+            packets += 1
+            yield from frames(packet)
+    failure = decoder.failure
+    yield from frames(None)
+    if failure := failure or decoder.failure:
+        raise failure
+    if is_partial:
         raise EOFError("its last packet is incomplete")
     # Neither sign is enough: an edit list hides frames, and a duration is rounded or estimated.
     promised_s = (container.duration or 0) / av.time_base

@@ -15,6 +15,7 @@ from afa.coding.rulings import ruled
 from afa.face.points import NAMES
 from afa.formats.edits import Edits, EventEdit
 from afa.formats.marks import Marks, as_document
+from afa.media.clock import Clock
 from afa.units.scale import MAXIMUM, SIDES, TRACE, UNITS
 
 _FULL, _MISSING = 250, 255  # the bytes of a curve; page/tracks.js reads them
@@ -123,7 +124,7 @@ class Tracked:
     ) -> tuple[list[dict[str, Any]], FloatArray]:
         found, shift = ruled(layer.curves.sides(unit), layer.curves.is_seen, edits), self.first - 1
         events = []
-        for event in events_of(layer.face, unit, found.sides, np.append(self.time_s, np.nan), found):
+        for event in events_of(layer.face, unit, found.sides, Clock(self.time_s), found):
             frames = {"onset": event.onset_frame, "apex": event.apex_frame, "offset": event.offset_frame}
             length = event.offset_frame - event.onset_frame + 1
             confidence = layer.confidence[np.searchsorted(layer.frames, event.apex_frame + shift)]

@@ -23,6 +23,7 @@ OUTPUTS = {
     "illustrate": "work/illustrate/{job}.zip",
     "report": "work/report/{job}.json",
 }
+LOG = "work/logs/{job}.log"
 MOST_SINGLE_JOBS = 2000  # Snakemake looks at every waiting job whenever it starts one
 PUBLISHED = ("metrics.json", "summary.json", "provenance.json", "report.html")
 
@@ -50,7 +51,7 @@ class Study:
     """A study's folder and jobs. The last job publishes the results under their plain names."""
 
     folder: Path
-    jobs: dict[tuple[str, str], Job]
+    jobs: dict[str, Job]  # by name
     shard_of: dict[Job, Job]  # the job that runs another as one of many
     needs_networks: bool
 
@@ -58,19 +59,16 @@ class Study:
     def last(self) -> Job:
         return next(reversed(self.jobs.values()))
 
-    def job(self, rule: str, name: str | None) -> Job:
-        return self.last if name is None else self.jobs[rule, name]
+    def job(self, name: str | None) -> Job:
+        return self.last if name is None else self.jobs[name]
 
     def of(self, job: Job) -> Study:
         """As much of the study as one job needs, to be sent to another process."""
-        return Study(self.folder, {(job.rule, job.name): job}, {}, self.needs_networks)
+        return Study(self.folder, {job.name: job}, {}, self.needs_networks)
 
-    def pattern(self, rule: str) -> str:
-        return (self.folder / OUTPUTS[rule]).as_posix()
-
-    def inputs(self, rule: str, name: str | None, *, on_cluster: bool) -> list[str]:
-        """What a job waits for. On a cluster or in a large study, sequences are left to their shards."""
-        needs = self.job(rule, name).needs
+    def inputs(self, name: str | None, rule: str, *, on_cluster: bool) -> list[str]:
+        """What a job needs of one rule. On a cluster or in a large study, shards stand for sequences."""
+        needs = tuple(job for job in self.job(name).needs if job.rule == rule)
         if on_cluster or len(self.jobs) > MOST_SINGLE_JOBS:
             waiting = (job for job in needs if not (job in self.shard_of and self.is_done(job)))
             needs = tuple(dict.fromkeys(self.shard_of.get(job, job) for job in waiting))

@@ -1,19 +1,23 @@
-"""Running the workflow from any folder, as `afa study` does."""
+"""Running the workflow from any folder, as `afa study` does. The workflow plans, and tells what it does."""
 
+import json
 import os
+import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from afa.errors import AfaError
 from afa.formats.documents import write_json
-from afa.study.folder import FAILURE, TETHERED, claim
-from afa.study.plan import plan_study
-from afa.study.settings import HOME, anchored, load_settings, merged
-
-LOG = ".snakemake/afa-study.log"
+from afa.home import HOME, profile_folder
+from afa.study.folder import FAILED, TETHERED, TOLD, check_folder
+from afa.study.jobs import LOG
+from afa.study.settings import anchored, load_settings, merged
 
 
 def run_study(
@@ -23,59 +27,65 @@ def run_study(
     cores: int,
     profile: str | None,
     progress: Callable[[int, int], None],
-) -> bool:
-    """Run what is not yet done, reporting jobs done and jobs in all; return whether anything ran.
+) -> str | None:
+    """Run what is not yet done, reporting jobs done and jobs in all. Unless that is nothing, say what it was.
 
     `changes` are the settings that differ from the defaults, and `origin` is where they came from.
     """
     settings = load_settings(changes, origin=origin)
-    study = plan_study(settings)
-    if all(Path(path).exists() for path in study.published()):
-        return False
-    claim(study.folder)
-    (study.folder / FAILURE).unlink(missing_ok=True)
+    check_folder(folder := settings.folder)
+    is_new, started = not folder.exists(), time.time()
     # Snakemake runs inside the folder, so that no part of a user's path can be taken for a wildcard.
     paths = anchored(settings.model_dump(mode="json", include={"corpus", "test_on", "phantom"}), Path.cwd())
-    write_json(study.folder / ".snakemake" / "afa-settings.json", merged(changes, paths, {"out": "."}))
+    write_json(folder / ".snakemake" / "afa-settings.json", merged(changes, paths, {"out": "."}))
     command = [sys.executable, "-m", "snakemake", "--snakefile", str(HOME / "Snakefile")]
     command += ["--configfile", ".snakemake/afa-settings.json", "--cores", str(cores)]
-    if profile:
-        ours = HOME / "profiles" / profile
-        command += [
-            "--profile",
-            str(ours if ours.is_dir() else Path(profile).resolve() if Path(profile).exists() else profile),
-        ]
+    command += ["--profile", profile_folder(profile)] if profile else []
 
-    waiting = [job for job in study.jobs.values() if not study.is_done(job)]
-    total = len(waiting)
-    with (
-        (study.folder / LOG).open("w", encoding="utf-8") as log,
-        subprocess.Popen(
-            command,
-            cwd=study.folder,
-            stdin=subprocess.PIPE,
-            stdout=log,
-            stderr=log,
-            env=os.environ | {TETHERED: "1"},
-        ) as snakemake,
-    ):
+    news, ending, waiting = dict[str, Any](), deque[str](maxlen=30), None
+    with subprocess.Popen(
+        command,
+        cwd=folder,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+        env=os.environ | {TETHERED: "1"},
+    ) as snakemake:
+        (
+            listening := threading.Thread(target=_listen, args=(snakemake.stdout, news, ending), daemon=True)
+        ).start()
         while snakemake.returncode is None:
             try:
-                snakemake.wait(0.25 + len(waiting) / 5000)
+                snakemake.wait(0.25 + len(waiting or ()) / 5000)
             except subprocess.TimeoutExpired:
-                waiting = [job for job in waiting if not study.is_done(job)]
-                progress(total - len(waiting), total)
+                if outputs := news.get("waiting"):
+                    waiting = [own for own in waiting or outputs if not (folder / own).exists()]
+                    progress(len(outputs) - len(waiting), len(outputs))
             except KeyboardInterrupt:
                 snakemake.wait()  # it has heard too, and cancels what it submitted
                 raise
+        listening.join(5)
     if snakemake.returncode:
-        raise AfaError(_failure(study.folder))
-    progress(total, total)
-    return True
+        failure = news.get("failure") or _failure_on_a_node(folder, started)
+        if is_new and "waiting" not in news:
+            shutil.rmtree(folder / ".snakemake", ignore_errors=True)
+            if not any(folder.iterdir()):
+                folder.rmdir()
+        raise AfaError(failure or "".join(["The workflow stopped. Its last lines:\n", *ending]))
+    return news.get("measured")
 
 
-def _failure(folder: Path) -> str:
-    if (folder / FAILURE).exists():
-        return (folder / FAILURE).read_text(encoding="utf-8")
-    ending = (folder / LOG).read_text(encoding="utf-8", errors="replace").splitlines()[-30:]
-    return "\n".join([f"The workflow stopped. The end of {folder / LOG}:", *ending])
+def _listen(lines: Iterable[str], news: dict[str, Any], ending: deque[str]) -> None:
+    for line in lines:
+        if line.startswith(TOLD + "{"):
+            news.update(json.loads(line.removeprefix(TOLD)) | news)
+        elif line.strip():
+            ending.append(line)
+
+
+def _failure_on_a_node(folder: Path, since: float) -> str:
+    logs = (path for path in folder.glob(LOG.format(job="*")) if path.stat().st_mtime >= since)
+    texts = (path.read_text(encoding="utf-8") for path in logs)
+    return next((text.removeprefix(FAILED).strip() for text in texts if text.startswith(FAILED)), "")

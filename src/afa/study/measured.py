@@ -25,7 +25,13 @@ def _files(job: Job, study: Study) -> list[Path]:
 def frames_of(job: Job, study: Study) -> Iterator[Frame]:
     if not job.places["files"]:
         raise InputError("the sequence has no frames")
-    return read_frames(_files(job, study), job.spec["first_frame"], job.spec["last_frame"])
+    return map(_whole, read_frames(_files(job, study), job.spec["first_frame"], job.spec["last_frame"]))
+
+
+def _whole(frame: Frame) -> Frame:
+    if frame.damaged:  # the papers' methods need every frame from rest to the peak
+        raise InputError(f"frame {frame.number} is damaged")
+    return frame
 
 
 def open_sequence(job: Job, study: Study) -> tuple[Iterator[Frame], list[FloatArray | None], Corrections]:

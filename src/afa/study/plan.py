@@ -1,6 +1,9 @@
 """From settings to the jobs of a study. The corpus is checked here, before any of them runs."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
 from afa.corpora.ckplus import read_ckplus
@@ -12,17 +15,19 @@ from afa.errors import InputError
 from afa.facs.classes import Labelled
 from afa.facs.notation import units_of
 from afa.fingerprint import code_digest, digest
+from afa.home import HOME
 from afa.study.file_digests import FileDigests
 from afa.study.folder import check_folder
-from afa.study.jobs import Job, Spec, Study, readable
+from afa.study.jobs import LOG, Job, Spec, Study, readable
 from afa.study.protocol import RegionName, measured_by
-from afa.study.settings import HOME, PHANTOM, CorpusSettings, Settings, read_yaml
+from afa.study.settings import PHANTOM, CorpusSettings, Settings, read_yaml
 
 _JOBS_PER_SHARD = 200  # at most, on average
 
 
-def plan_study(settings: Settings) -> Study:
-    return _Planner(settings).study()
+def plan_study(settings: Settings, read_by: Mapping[str, Iterable[str]]) -> Study:
+    """`read_by` has each rule's settings, such as `analysis.seed`. Its step gets no others."""
+    return _Planner(settings, read_by).study()
 
 
 def read_corpus(settings: CorpusSettings) -> Corpus:
@@ -37,21 +42,27 @@ def read_corpus(settings: CorpusSettings) -> Corpus:
 
 
 class _Planner:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, read_by: Mapping[str, Iterable[str]]) -> None:
         self.settings = settings
-        self.folder = Path(settings.out or f"results/{settings.study}")
+        values = settings.model_dump(mode="json")
+        self.declared = {
+            rule: {name.rpartition(".")[2]: reduce(getitem, name.split("."), values) for name in names}
+            for rule, names in read_by.items()
+        }
+        self.folder = settings.folder
         check_folder(self.folder)
         self.file_digest = FileDigests(self.folder / ".snakemake" / "afa-digests.json")
-        self.jobs: dict[tuple[str, str], Job] = {}
+        self.jobs: dict[str, Job] = {}
         self.by_person: dict[str, dict[Job, None]] = {}  # each person's measuring jobs, in order
         self.read_by_methods = {measured_by(method) for method in settings.methods}
         self.renderer: dict[Path, Job] = {}  # of each phantom video
 
     def add(self, rule: str, label: str, spec: Spec, needs: list[Job], places: Spec | None = None) -> Job:
         code = code_digest(HOME / "workflow" / "scripts" / f"{rule}.py")
+        spec = spec | self.declared.get(rule, {})
         key = digest([spec, code, [job.name for job in needs]])
         job = Job(rule, f"{readable(label)}-{key}", spec, tuple(needs), places or {})
-        return self.jobs.setdefault((rule, job.name), job)
+        return self.jobs.setdefault(job.name, job)
 
     def study(self) -> Study:
         settings = self.settings
@@ -82,14 +93,14 @@ class _Planner:
             "audited": audited.output,
             "code": {
                 rule: code_digest(HOME / "workflow" / "scripts" / f"{rule}.py")
-                for rule, _ in self.jobs
+                for rule in dict.fromkeys(job.rule for job in self.jobs.values())
                 if rule != "shard"
             },
             "sources": {
                 role: digest([_content(*pair) for pair in pairs]) for role, pairs in measured.items()
             },
         }
-        kept = [job.output for job in self.jobs.values()]
+        kept = [name for job in self.jobs.values() for name in (job.output, LOG.format(job=job.name))]
         self.add(
             "report",
             "report",
@@ -177,11 +188,11 @@ class _Planner:
             "marks": [path and content(path) for path in marks],
         }
         places: Spec = {
+            "sequence": f"{sequence.name} {source['files']}",
             "files": [str(path) for path in sequence.files],
             "marks": [path and str(path) for path in marks],
         }
-        as_printed = self.settings.model_dump(mode="json", include={"alignment", "tracker", "furrows"})
-        jobs = {"track_points": self.add("track_points", sequence.name, source | as_printed, needs, places)}
+        jobs = {"track_points": self.add("track_points", sequence.name, source, needs, places)}
         if self.settings.unit_model or "track_face" in self.read_by_methods:
             first_only = {"marks": source["marks"][:1]}, {"marks": places["marks"][:1]}
             jobs["track_face"] = self.add(
@@ -197,7 +208,7 @@ class _Planner:
         shard_of: dict[Job, Job] = {}
         for at in range(count):
             members = [job for jobs in people[at::count] for job in jobs]
-            shard = self.add("shard", f"{at + 1}", {"members": [[job.rule, job.name] for job in members]}, [])
+            shard = self.add("shard", f"{at + 1}", {"members": [job.name for job in members]}, [])
             shard_of |= dict.fromkeys(members, shard)
         return shard_of
 
@@ -209,10 +220,6 @@ class _Planner:
             for sequence, jobs in measured
         ]
         spec: Spec = {"name": corpus.name, "faces": corpus.faces, "about": about, "sequences": rows}
-        spec |= self.settings.model_dump(mode="json", include={"label_rule", "regions"})
-        spec["scoring"] = self.settings.analysis.model_dump(
-            include={"seed", "resamples", "min_cases_for_kappa"}
-        )
         return self.add("describe", "corpus", spec, [jobs["track_points"] for _, jobs in measured])
 
     def label(self, sequence: Sequence, region: RegionName) -> Labelled:
@@ -227,7 +234,6 @@ class _Planner:
         self, region: RegionName, measured: dict[str, list[tuple[Sequence, dict[str, Job]]]]
     ) -> Job:
         spec: Spec = {"region": region, "classes": list(self.settings.regions[region].classes)}
-        spec |= self.settings.model_dump(mode="json", include={"methods", "analysis"})
         needs: list[Job] = []
         for role, pairs in measured.items():
             spec[role] = []
@@ -241,10 +247,7 @@ class _Planner:
     def grade(
         self, corpora: dict[str, Corpus], measured: dict[str, list[tuple[Sequence, dict[str, Job]]]]
     ) -> Job:
-        spec: Spec = self.settings.analysis.model_dump(
-            include={"folds", "seed", "resamples", "min_cases_for_kappa"}
-        )
-        spec |= {"name": corpora["corpus"].name, "faces": corpora["corpus"].faces}
+        spec: Spec = {"name": corpora["corpus"].name, "faces": corpora["corpus"].faces}
         needs, truths = [], {}
         for role, pairs in measured.items():
             spec[role] = []

@@ -44,6 +44,16 @@ class Results:
             summary["units"] = figures
         return summary
 
+    @property
+    def best_method(self) -> tuple[str, float, list[str]] | None:
+        """Its name and mean kappa by person, and the regions. Those with the most regions compete."""
+        kappas = self.summary.get("kappa", {})
+        ranked = [(len(own), sum(own.values()) / len(own), method) for method, own in kappas.items()]
+        if len(ranked) < 2:
+            return None
+        _, mean, method = max(ranked)
+        return method, mean, list(kappas[method])
+
     def why_nothing_was_analysed(self) -> str | None:
         by_method = self.metrics["methods"]
         if any(

@@ -12,7 +12,7 @@ from afa.errors import UnavailableError
 from afa.face.points import canthus_distance
 from afa.face.standard import CANTHUS_PX
 from afa.facs.classes import RegionClasses, Rule
-from afa.facs.notation import units_of
+from afa.facs.notation import units_of, unseen_in
 from afa.statistics.agreement import confusion_by_person, kappa, marking_agreement
 from afa.statistics.resampling import interval
 from afa.study.measured import Arrays
@@ -105,7 +105,7 @@ def coder_agreement(
         first, second = np.array(
             [
                 ["unknown"] * 2
-                if known is not None and unit not in known
+                if (known is not None and unit not in known) or any(unit in unseen_in(code) for code in pair)
                 else [states[unit not in code] for code in pair]
                 for pair, known in zip(codes, coded, strict=True)
             ]

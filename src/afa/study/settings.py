@@ -14,12 +14,10 @@ from afa.errors import InputError
 from afa.face.alignment import AlignmentSettings
 from afa.facs.classes import RegionClasses, Rule
 from afa.formats.text import read_text
+from afa.home import HOME
 from afa.papers.points import TrackerSettings
 from afa.study.protocol import MethodName, Protocol, RegionName
 
-_PACKAGE = Path(__file__).parents[1]
-# The folder of the Snakefile: inside the package when installed from a wheel, else the checkout.
-HOME = _PACKAGE / "_workflow" if (_PACKAGE / "_workflow").is_dir() else _PACKAGE.parents[1]
 PHANTOM = "phantom"
 _FREE_TEXT = {"study", "out", "path", "side_table", "about", "portraits", "one of show_subjects"}
 _EMPTY_IS_NO_CHANGE = {
@@ -59,6 +57,10 @@ class Settings(_Section):
     analysis: Protocol
     label_rule: Rule
     regions: dict[RegionName, RegionClasses]
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.out or f"results/{self.study}")
 
     @field_validator("regions", mode="before")
     @classmethod

@@ -3,6 +3,7 @@
 import numpy as np
 
 from afa.arrays import BoolArray, FloatArray, IntArray
+from afa.media.clock import Clock
 from afa.statistics.runs import runs
 from afa.units.scale import DECIMALS, PLAIN_STRETCH, TRACE, UNITS, column
 
@@ -26,9 +27,11 @@ def postprocess(grades: FloatArray, times_s: FloatArray) -> FloatArray:
     Without times, frames may be separate photographs: none is smoothed, and every closure is 43.
     """
     grades = grades.astype(float).round(DECIMALS)
-    _tell_blinks(grades, times_s)
-    _steady(grades, times_s)
-    _hold(grades, times_s)
+    cuts = np.flatnonzero(Clock(times_s).after_gap)
+    for stretch in zip(np.split(grades, cuts), np.split(times_s, cuts), strict=True):
+        _tell_blinks(*stretch)
+        _steady(*stretch)
+        _hold(*stretch)
     _tell_stretches(grades)
     return grades.round(DECIMALS)
 

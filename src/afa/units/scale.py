@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from afa.arrays import FloatArray
-from afa.facs.notation import Code
+from afa.facs.notation import Code, unseen_in
 
 NAMES = {
     1: "inner brow raiser", 2: "outer brow raiser", 4: "brow lowerer", 5: "upper lid raiser",
@@ -42,10 +42,11 @@ def mean_of_sides(values: FloatArray) -> FloatArray:
 
 
 def grades_of_code(code: Code, coded_units: Collection[int] | None = None) -> FloatArray:
-    """The grades (2, units) that a coder gave to one frame. Units outside `coded_units` are unknown."""
+    """A coder's grades (2, units) of one frame. Units that are unseen or not in `coded_units` are NaN."""
     grades = np.zeros((2, len(UNITS)), np.float32)
     if coded_units is not None:
         grades[:, [unit not in coded_units for unit in UNITS]] = np.nan
+    grades[:, np.isin(UNITS, list(unseen_in(action.unit for action in code)))] = np.nan
     for unit, side, intensity in code:
         if unit in UNITS:
             sides = {"R": [0], "L": [1]}.get(side, [0, 1])
