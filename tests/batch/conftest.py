@@ -55,3 +55,8 @@ def tracked(monkeypatch):
 
     monkeypatch.setattr(writer, "measure_recording", noting)
     return names
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"

@@ -21,11 +21,6 @@ from takes import take, write_video
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
-
-
 def spans(out, name="smile"):
     events = pd.read_csv(out / f"{name}.events.csv").query("checked == 1")
     return events[["unit", "onset_frame", "offset_frame", "peak", "checked_by"]].to_numpy().tolist()

@@ -7,18 +7,12 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import PIL.Image
-import pytest
 
 import afa
 from afa.batch import moving
 from afa.formats.marks import Marks, saved_marks, write_marks
 from afa.formats.unit_model import Provenance, load_model, save_model
 from takes import take, write_video
-
-
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
 
 
 def summarised(out):

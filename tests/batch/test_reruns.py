@@ -26,11 +26,6 @@ from takes import take
 
 
 @pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
-
-
-@pytest.fixture
 def again(run, brief, place, tmp_path, out, tracked):
     """Codes videos/a.mp4 and videos/b.mp4 with a page each, and then runs again with other options."""
     for name in "ab":

@@ -69,7 +69,8 @@ def test_a_shifted_face_is_followed_from_picture_to_picture(shift):
     ]
     found = measure(frames(*pictures), [(MARKS + 0.5) * scale - 0.5])
     moved = np.diff(found["image_points"], axis=0)[0]
-    assert np.median(moved, axis=0) == pytest.approx(shift, abs=0.03)
+    assert np.isfinite(moved).mean() > 0.9  # Lucas-Kanade may lose a point on a smooth lip
+    assert np.nanmedian(moved, axis=0) == pytest.approx(shift, abs=0.03)
 
 
 @given(st.lists(st.floats(-0.3, 0.3), min_size=6, max_size=6), st.floats(0.2, 8))

@@ -18,7 +18,7 @@ from afa.papers.measuring import measure_sequence
 from afa.study.index import read_index
 from afa.study.measured import load_measured
 from afa.study.settings import HOME, load_settings, read_yaml
-from studies import afa_study, metrics, read_rows, write_rows
+from studies import afa_study, metrics, published_files, read_rows, write_rows
 
 HOSTILE = ["=1+1", "<b>x</b>", "../x", "{a}", "$\\frac$"]
 
@@ -146,6 +146,26 @@ def test_a_second_run_does_nothing(studied, small_corpus):
     before = {path: path.stat().st_mtime_ns for path in out.rglob("*.*") if ".snakemake" not in path.parts}
     assert "Nothing to be done" in afa_study(folder / "sequences.csv", out, "--test-on", small_corpus).stdout
     assert before == {path: path.stat().st_mtime_ns for path in before}
+
+
+def test_deleted_or_damaged_results_are_restored_without_measuring(studied, small_corpus, tmp_path):
+    folder, out, printed = studied
+    assert "Sequences measured anew: 74 of 74" in printed
+    out = shutil.copytree(out, tmp_path / "out")
+    before = published_files(out)
+    (out / "figures/confusion.png").unlink()
+    for name in ("tables/kappa.csv", "metrics.json"):
+        (out / name).write_text("{")
+    assert (
+        "measured anew: 0 of 74" in afa_study(folder / "sequences.csv", out, "--test-on", small_corpus).stdout
+    )
+    assert published_files(out) == before
+
+
+def test_the_summary_names_the_best_method_and_sets_the_published_apart(studied):
+    summary = (studied[1] / "report.html").read_text(encoding="utf-8").partition('id="sample"')[0]
+    assert "not comparable" in summary
+    assert re.search(r"best method on this corpus is <b>(fused|flow_\w+)</b>", summary)
 
 
 def test_a_run_with_no_analysis_fails_and_leaves_no_results(studied, tmp_path):

@@ -78,7 +78,9 @@ class RestingPicture:
         )
 
     def _face_in(self, frame: Frame) -> Image:
-        (left, top), (right, bottom) = np.percentile(self.row["nodes"][0], [0, 100], axis=0).clip(0).astype(int)
+        (left, top), (right, bottom) = (
+            np.percentile(self.row["nodes"][0], [0, 100], axis=0).clip(0).astype(int)
+        )
         return frame.rgb()[top:bottom, left:right].copy()
 
     def _is_copy_of(self, frame: Frame) -> bool:

@@ -41,7 +41,7 @@ Code = tuple[Action, ...]  # empty for a neutral face
 
 def parse_code(text: str) -> Code:
     """The actions of a code, in the order of their numbers."""
-    closed_up = re.sub(r"\b(AU|AD|[LRTUG])[\s_-]+(?=[LRTBG]?\d)", r"\1", narrowed(text).upper())
+    closed_up = re.sub(r"\b(AU|AD|[LRTUG])[\s_-]+(?=[LRTBAUG]?\d)", r"\1", narrowed(text).upper())
     closed_up = re.sub(r"(?<=\d) +(?=[A-E] *([+,;]|$))", "", closed_up)
     items = re.findall(r"[^\s+,;]+", closed_up)
     if items == ["NEUTRAL"]:

@@ -20,7 +20,10 @@ def read_bytes(path: Path, *, max_megabytes: int) -> bytes:
 
 def read_text(path: Path, *, max_megabytes: int = 1) -> str:
     """UTF-16 if its byte-order mark says so; else UTF-8 if it is valid; else as Excel saves it."""
-    text, _ = guess_bytes(read_bytes(path, max_megabytes=max_megabytes))
+    try:
+        text, _ = guess_bytes(read_bytes(path, max_megabytes=max_megabytes))
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: its text is damaged: {error.reason}") from None
     return text.removeprefix("\N{BYTE ORDER MARK}")
 
 

@@ -73,7 +73,16 @@ def _levels(path: Path) -> Any:
         raise InputError(f"{path}: larger than the limit of {MAX_MEGAPIXELS} megapixels") from None
     except PIL.UnidentifiedImageError:
         raise InputError(f"{path}: not a picture that can be read") from None
-    except (OSError, SyntaxError, ValueError, EOFError, TypeError, struct.error, cv2.error) as error:
+    except (
+        OSError,
+        SyntaxError,
+        ValueError,
+        EOFError,
+        TypeError,
+        IndexError,
+        struct.error,
+        cv2.error,
+    ) as error:
         raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
 
 

@@ -48,11 +48,10 @@ def _common_shift(previous: Image, current: Image, points: FloatArray, reach_px:
 
     The papers' 100 px is half a window at the coarsest level, where Lucas-Kanade alone loses many points.
     """
-    small = (
+    before, after = (
         cv2.resize(image, None, fx=1 / _SEARCH_STEP_PX, fy=1 / _SEARCH_STEP_PX, interpolation=cv2.INTER_AREA)
         for image in (previous, current)
     )
-    before, after = (cv2.GaussianBlur(own, (3, 3), 0) for own in small)  # a jump may end between two steps
     low = np.maximum(points.min(axis=0) // _SEARCH_STEP_PX - 2, 0).astype(int)
     high = (points.max(axis=0) // _SEARCH_STEP_PX + 3).astype(int)
     corner = np.maximum(low - (reach := int(reach_px // _SEARCH_STEP_PX) + 1), 0)
