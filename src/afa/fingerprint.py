@@ -15,6 +15,7 @@ LIBRARIES = {  # those whose release can move a result, by the name that imports
     "av": "av",
     "cv2": "opencv-python-headless",
     "matplotlib": "matplotlib",
+    "ncnn": "ncnn",
     "numba": "numba",
     "numpy": "numpy",
     "PIL": "pillow",

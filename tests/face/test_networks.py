@@ -1,8 +1,9 @@
 """The networks are found under any folder name, and their faults are never called "no face"."""
 
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 
+import cv2
+import numpy as np
 import pytest
 
 from afa.errors import SetupError
@@ -16,13 +17,13 @@ def models(tmp_path, monkeypatch):
     folder = shutil.copytree(networks.fetch(), tmp_path / "modèles ü 模型")
     monkeypatch.setenv("AFA_MODELS", str(folder))
     networks.weights.cache_clear()
+    networks._loaded.cache_clear()
     yield folder
     networks.weights.cache_clear()
 
 
 def faces_found():
-    with ThreadPoolExecutor(1) as new_thread:  # which has loaded no network yet
-        return new_thread.submit(find_faces, take(1)[0][0]).result()
+    return find_faces(take(1)[0][0])
 
 
 def test_a_folder_name_with_accents_holds_the_models(models):
@@ -34,3 +35,19 @@ def test_a_damaged_model_is_named(models):
     (models / "face_landmark.tflite").write_bytes(b"half a download")
     with pytest.raises(SetupError, match=r"face_landmark\.tflite"):
         faces_found()
+
+
+@pytest.mark.parametrize(
+    ("network", "side", "outputs"),
+    [
+        ("mesh", 192, ["conv2d_21", "conv2d_31"]),
+        ("iris", 64, ["output_eyes_contours_and_brows", "output_iris"]),
+        ("detector", 128, ["regressors", "classificators"]),
+    ],
+)
+def test_each_network_gives_what_opencv_s_reading_of_its_file_gives(network, side, outputs):
+    image = cv2.resize(np.random.default_rng(0).random((12, 12, 3), np.float32), (side, side))
+    other = cv2.dnn.readNetFromTFLite(np.frombuffer(networks.weights(network), np.uint8))
+    other.setInput(cv2.dnn.blobFromImage(image))
+    for ours, theirs in zip(networks.run(network, image, outputs), other.forward(outputs), strict=True):
+        assert ours == pytest.approx(theirs.ravel(), abs=0.01)

@@ -1,5 +1,6 @@
 """Text files in the encodings that people save."""
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -57,7 +57,7 @@ def test_a_truncated_video_gives_its_good_frames_and_then_raises(
 ):
     if threaded:
         monkeypatch.setattr(video, "_LARGE_PIXELS", 0)
-        monkeypatch.setattr(video, "decoding_threads", ContextVar("threads", default=4))
+        monkeypatch.setattr(video, "cores_for_one", ContextVar("threads", default=4))
     path = write_noise(tmp_path / name, codec, options)
     content, whole = path.read_bytes(), [frame.grey() for frame in read_video(path)]
     assert len(whole) == COUNT

@@ -26,16 +26,22 @@ def test_saved_marks_redo_their_sequence_alone(small_corpus, tmp_path):
     brow = indices("right_brow_inner")
     correction = np.full((40, 2), np.nan)
     correction[brow] = true[moved][3, brow] + [0, -6]
-    write_marks(saved_marks(out, moved), Marks(true[moved][0], corrections={4: correction}))
-    write_marks(saved_marks(corpus, moved), Marks(true[moved][0] + 3))  # the study's own come first
+    write_marks(saved_marks(corpus, moved), Marks(true[moved][0] + 3))
+    write_marks(saved_marks(out, moved), Marks(true[moved][0], corrections={4: correction}))  # the newer
     write_marks(saved_marks(corpus, later), Marks(true[later][1], frame=2))
+    for name in (second, apart):  # a second marker is compared only with a first
+        write_marks(saved_marks(out, name), Marks(automatic if name == second else true[name][0]))
     write_marks(saved_marks(out, second, second=True), Marks(automatic + np.array([2, 0])))
     write_marks(saved_marks(out, apart, second=True), Marks(true[apart][2], frame=3))
     afa_study(corpus / "sequences.csv", out, **METHODS)
 
     after = read_index(out).entries
-    assert [new.name for old, new in zip(before, after, strict=True) if old != new] == [moved, later, second]
-    assert after[2].track_face == before[2].track_face
+    assert [new.name for old, new in zip(before, after, strict=True) if old != new] == [
+        moved,
+        later,
+        second,
+        apart,
+    ]
     for points in (
         load_measured(out / after[0].track_points)["image_points"],
         load_measurements(out / after[0].track_face).whole.track.points,

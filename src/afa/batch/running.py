@@ -6,12 +6,11 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing, suppress
-from contextvars import copy_context
 from typing import NamedTuple
 
 from afa.batch.recordings import Recording
 from afa.errors import InputError, SetupError
-from afa.media.video import decoding_threads
+from afa.media.video import cores_for_one
 from afa.workers import Progress, Task, WorkerPool, report_progress
 
 
@@ -33,16 +32,15 @@ def run_batch(
     if min(cores, len(recordings)) > 1:
         yield from _in_processes(work, recordings, cores, progress)
         return
-    alone = copy_context()
-    alone.run(decoding_threads.set, cores)  # the other cores would be idle
     for at, recording in enumerate(recordings):
-        yield alone.run(_attempt, work, recording, lambda share, at=at: progress(at + share))  # type: ignore[misc]
+        yield attempt(work, recording, lambda share, at=at: progress(at + share), cores)  # type: ignore[misc]
         progress(at + 1)
 
 
-def _attempt(work: Work, recording: Recording, progress: Progress) -> Outcome:
+def attempt(work: Work, recording: Recording, progress: Progress, cores: int) -> Outcome:
     try:
-        return work(recording, progress)
+        with cores_for_one.set(cores):
+            return work(recording, progress)
     except SetupError:
         raise
     except InputError as error:
@@ -61,11 +59,12 @@ def _in_processes(
 ) -> Iterator[Outcome]:
     with closing(WorkerPool(min(cores, len(recordings)))) as pool:
         # The largest first, or one core would end the batch alone.
-        waiting = deque(sorted(recordings, key=_size, reverse=True))
+        waiting = deque(sorted(recordings, key=size_of, reverse=True))
         running: dict[Future[Outcome], tuple[Recording, Task[Outcome]]] = {}
         while waiting or running:
             while waiting and len(running) < 2 * cores:
-                task = pool.submit(_attempt, work, recording := waiting.popleft(), report_progress)
+                recording, own_cores = waiting.popleft(), max(cores // len(recordings), 1)
+                task = pool.submit(attempt, work, recording, report_progress, own_cores)
                 running[task.future] = recording, task
             for future in wait(running, timeout=0.2, return_when=FIRST_COMPLETED).done:
                 recording, _ = running.pop(future)
@@ -76,7 +75,7 @@ def _in_processes(
             progress(len(recordings) - len(waiting) - sum(1 - task.share for _, task in running.values()))
 
 
-def _size(recording: Recording) -> int:
+def size_of(recording: Recording) -> int:
     with suppress(OSError):  # coding it will name the cause
         return recording.files[0].stat().st_size * len(recording.files)
     return 0

@@ -1,6 +1,7 @@
 """Coding one recording into its files, or into those of them that are not current."""
 
 import os
+import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -28,7 +29,7 @@ from afa.fingerprint import code_digest, digest, sha256_of, stamp_of
 from afa.formats import openface
 from afa.formats.baselines import save_baselines
 from afa.formats.frame_table import write_frame_table
-from afa.formats.record import Record, read_record, record_file
+from afa.formats.record import PARTS, TRACKS, Record, read_record, record_file
 from afa.formats.settings import Settings
 from afa.formats.stored import made_by
 from afa.formats.tables import write_table
@@ -219,7 +220,14 @@ class OutputWriter:
         with ExitStack() as held:
             # Tracks are stored before a face or a frame is looked for, so a wrong number costs no tracking.
             if names.tracks in cache.due:
-                measurements = _kept(cache, names.tracks, measure_recording(recording.files, progress))
+                parts = self.out / TRACKS / PARTS / recording.name
+                keeping = parts / cache.recipes[names.tracks]
+                measurements = _kept(
+                    cache, names.tracks, measure_recording(recording.files, progress, None, keeping)
+                )
+                shutil.rmtree(parts, ignore_errors=True)
+                with suppress(OSError):
+                    parts.parent.rmdir()
             else:
                 is_current = names.corrected not in cache.due
                 measurements = held.enter_context(stored.tracks(corrected=is_current))

@@ -1,8 +1,9 @@
 """One run of `afa code`: its batch, its summary, and what the user is told."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 lazy from rich.console import Console
@@ -22,14 +23,24 @@ from afa.errors import InputError
 from afa.face.networks import are_at_hand, fetch
 from afa.formats.record import RECORDS, read_records
 from afa.workers import one_thread
+lazy from afa.batch.cluster import run_on_cluster
 lazy from afa.batch.elan_edits import take_elan
+
+type _Runner = Callable[..., Generator[Outcome]]
 
 _MOST_NOTES = 20
 _CAUTION = "The model was trained on {}. No certified coder has checked it."
 
 
 def code_batch(
-    inputs: Sequence[Path], out: Path, options: Options, *, as_frames: bool, elan_by: str | None, cores: int
+    inputs: Sequence[Path],
+    out: Path,
+    options: Options,
+    *,
+    as_frames: bool,
+    elan_by: str | None,
+    cores: int,
+    profile: str | None,
 ) -> bool:
     """Whether every input was coded to its end. A mistake in an option raises before any output changes."""
     choices, folders = Choices.read(options), list(filter(is_outputs, inputs))
@@ -48,7 +59,10 @@ def code_batch(
             with one_thread():
                 resting_picture(Path(options.neutral.given))
         withdraw_summaries(out, tell)
-        outcomes = list(_told(_outcomes(out, planned, elan_by, cores), planned.notes, out))
+        runner: _Runner = (
+            partial(run_on_cluster, out, profile) if profile else partial(run_batch, cores=cores)
+        )
+        outcomes = list(_told(_outcomes(out, planned, elan_by, runner), planned.notes, out))
         records = [record for record in read_records(out) if is_whole(out, record)]
         write_summaries(out, records, tell)
 
@@ -70,7 +84,7 @@ def code_batch(
     return not complaints and len(good) == len(names) and not any(outcome.fault for outcome in outcomes)
 
 
-def _outcomes(out: Path, planned: Plan, elan_by: str | None, cores: int) -> Iterator[Outcome]:
+def _outcomes(out: Path, planned: Plan, elan_by: str | None, runner: _Runner) -> Iterator[Outcome]:
     writer, batch = OutputWriter(out), planned.batch
     others = [own for own in planned.others if own.record and is_whole(out, own.record)]
     planned.rename(out)
@@ -82,7 +96,7 @@ def _outcomes(out: Path, planned: Plan, elan_by: str | None, cores: int) -> Iter
     waiting = [own for own in sharers([*batch, *others]) if not writer.if_done(own, only_rests=True)]
     # A fault will come again, and is told then.
     notes = [
-        outcome.note for outcome in _running(writer.rests, waiting, cores, "Tracking") if not outcome.fault
+        outcome.note for outcome in _running(writer.rests, waiting, runner, "Tracking") if not outcome.fault
     ]
     yield Outcome(note="\n".join(filter(None, notes)))
     redone, everyone = {own.name for own in waiting}, with_shared_rests(out, [*batch, *others])
@@ -91,7 +105,7 @@ def _outcomes(out: Path, planned: Plan, elan_by: str | None, cores: int) -> Iter
     done = [None if own.name in redone else writer.if_done(own) for own in chosen]
     yield from filter(None, done)
     yield from _running(
-        writer, [own for own, outcome in zip(chosen, done, strict=True) if not outcome], cores, "Coding"
+        writer, [own for own, outcome in zip(chosen, done, strict=True) if not outcome], runner, "Coding"
     )
 
 
@@ -100,10 +114,12 @@ def _is_outdated(other: Recording) -> bool:
     return RENAMED in made_from or made_from.get("baseline", "") != baseline_digest(other)
 
 
-def _running(work: Work, recordings: Sequence[Recording], cores: int, title: str) -> Iterator[Outcome]:
+def _running(work: Work, recordings: Sequence[Recording], runner: _Runner, title: str) -> Iterator[Outcome]:
+    if not recordings:
+        return
     with (
         _bar(title, len(recordings)) as advance,
-        closing(run_batch(work, recordings, cores, advance)) as running,
+        closing(runner(work, recordings, progress=advance)) as running,
     ):
         yield from running
 
@@ -130,7 +146,7 @@ def _told(outcomes: Iterator[Outcome], notes: list[str], out: Path) -> Iterator[
 
 @contextmanager
 def _bar(title: str, total: int) -> Iterator[Callable[[float], None]]:
-    if not (total and sys.stderr.isatty()):
+    if not sys.stderr.isatty():
         yield lambda _: None
         return
 

@@ -75,8 +75,9 @@ def code(
             metavar="NAME", help="Take in the changes that NAME made to the ELAN files in the folder."
         ),
     ] = None,
-    cores: Annotated[
-        int | None, typer.Option(min=1, help="Recordings to code at once.", show_default="all")
+    cores: Annotated[int | None, typer.Option(min=1, help="How many to use.", show_default="all")] = None,
+    profile: Annotated[
+        str | None, typer.Option(help="On a cluster: `slurm`, or any Snakemake profile.")
     ] = None,
 ) -> None:
     """Code the action units of every face in some recordings: frame by frame, as events, and in summary."""
@@ -87,6 +88,12 @@ def code(
     rest = None if neutral is None else parse_neutral(neutral)
     options = Options(rest, marks, model, face, fps, design, intervals, [*filter(wanted.get, wanted)], reset)
     if not code_batch(
-        inputs, out, options, as_frames=frames, elan_by=take_elan, cores=cores or available_cores()
+        inputs,
+        out,
+        options,
+        as_frames=frames,
+        elan_by=take_elan,
+        cores=cores or available_cores(),
+        profile=profile,
     ):
         raise typer.Exit(1)

@@ -10,17 +10,18 @@ from dataclasses import replace
 import numpy as np
 
 from afa.arrays import FloatArray
-from afa.coding.measuring import Spool, measure_recording, new_readers, row_of
-from afa.coding.neutral import mesh_at
+from afa.coding.first_pass import new_readers, row_of
+from afa.coding.measuring import measure_recording
 from afa.errors import InputError
 from afa.face.points import NAMES, canthus_distance
+from afa.formats.spool import Spool
 from afa.formats.tracks import NO_FACE, ROW, Bends, Measurements, Rows
 from afa.media.frames import Footage, Frame, read_frames
 from afa.media.video import TruncatedError
 from afa.tracking.correction import bent, reach
 from afa.tracking.face_tracker import FaceTracker
 from afa.tracking.reference import Reference
-from afa.tracking.starting import is_unmoved, start_on
+from afa.tracking.starting import is_unmoved, start_on, tracker_of
 from afa.tracking.topology import PART_OF_NODE
 from afa.tracking.track import PART_OF_POINT, ROUGH
 from afa.workers import Progress
@@ -178,10 +179,8 @@ class _Follower:
     def _correct(self, frame: Frame, own: Rows, points: FloatArray) -> None:
         if not self._tracker:
             count = int(np.asarray(self._measurements.blocks[-1])["frame"][-1])
-            (start,), reference = chosen_frames(self._files, count, [self._reference.frame]), self._reference
-            mesh = mesh_at(start, reference.shape[:, :2].astype(np.float32))
-            self._tracker = FaceTracker(start, mesh, reference.marks, shape=reference.shape)
-            self._tracker.lose()
+            (start,) = chosen_frames(self._files, count, [self._reference.frame])
+            self._tracker = tracker_of(start, self._reference)
         if len(own):
             seen = self._tracker.sighting
             bend = self._bend(own["nodes"][0], seen.nodes) if seen else 0

@@ -9,7 +9,7 @@ import numpy as np
 
 from afa.arrays import FloatArray, Image
 from afa.coding.coder import Coder, Graded, postprocessed
-from afa.coding.measuring import FirstPass, rows_of
+from afa.coding.first_pass import FirstPass, rows_of
 from afa.coding.neutral import resting_picture
 from afa.coding.resting import baseline_of
 from afa.formats.tracks import Measurements, Rows
@@ -35,8 +35,9 @@ class LiveCoder:
     def __init__(self, resting: Image | Path | None = None, *, model: Path | None = None) -> None:
         with one_thread():
             self._resting = None if resting is None else resting_picture(resting)
-        self._first_pass = FirstPass(Tracker())
-        self._measurements = Measurements("the frames", self._first_pass.tracker.references, [])
+        self._tracker = Tracker()
+        self._first_pass = FirstPass(self._tracker)
+        self._measurements = Measurements("the frames", self._tracker.references, [])
         self._coder = Coder(self._measurements, {}, *load_model(model or SHIPPED))
         self._recent = deque[Graded](maxlen=_MOST_REMEMBERED)
         self._number = self._seen = 0
@@ -67,7 +68,7 @@ class LiveCoder:
 
     def _learn_rest(self, row: Rows, frame: Frame) -> None:
         rests, face = self._coder.rests, int(row["face"][0])
-        if self._first_pass.tracker.rough_until.get(face) == frame.number:
+        if self._tracker.rough_until.get(face) == frame.number:
             rests.clear()
             self._sample, self._seen, self._stride, self._named = [], 0, 1, None
         if self._resting and not self._named and self._seen % _TRYING_EVERY == 0:

@@ -15,17 +15,16 @@ import numpy as np
 
 from afa.arrays import FloatArray, Image
 from afa.atomic import cached_by_version
-from afa.coding.measuring import measure_recording, row_of
+from afa.coding.first_pass import row_of
+from afa.coding.measuring import measure_recording
 from afa.coding.people import samples, sightings
 from afa.coding.resting import Neutral, baseline_of
 from afa.errors import InputError
-from afa.face.mean_face import MEAN_MESH
-from afa.face.mesh import face_near, square_around
 from afa.formats.tracks import Measurements, Rows
 from afa.media.frames import Footage, Frame, HeldFrames
-from afa.tracking.crop import carry, fit_similarity
 from afa.tracking.face_tracker import FaceTracker
-from afa.tracking.topology import MEAN_NODES, NODE_COUNT
+from afa.tracking.starting import mesh_at
+from afa.tracking.topology import NODE_COUNT
 from afa.tracking.track import ROUGH, Track
 from afa.units.evidence import CHANNELS
 lazy from afa.media.seeking import chosen_frames
@@ -170,7 +169,3 @@ _in_file = cached_by_version(
 
 def _frames_of(files: Footage, measurements: Measurements, numbers: Iterable[int]) -> Iterable[Frame]:
     return chosen_frames(files, int(np.asarray(measurements.blocks[-1])["frame"][-1]), numbers)
-
-
-def mesh_at(frame: Frame, nodes: FloatArray) -> FloatArray | None:
-    return face_near(frame.rgb(), square_around(carry(fit_similarity(MEAN_NODES, nodes), MEAN_MESH)))

@@ -1,6 +1,7 @@
 """Who is who, once the whole recording has been seen: fragments are joined, and living faces come first."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +11,6 @@ from numpy.typing import ArrayLike
 from afa.arrays import FloatArray, IntArray
 from afa.formats.tracks import NO_FACE, Measurements, Rows
 from afa.tracking.track import ROUGH
-from afa.tracking.tracker import Tracker
 
 MOST_SAMPLED = 512  # frames of one face, evenly spread, that stand for all
 FEWEST_STILL_S = 1.0  # for so long a person may well not stir
@@ -45,24 +45,25 @@ def is_motionless(measurements: Measurements, face: int, sample: Rows) -> bool:
     return bool(np.linalg.norm(nodes.std(axis=0), axis=1).max() < STILL_PX)
 
 
-def with_final_ids(measurements: Measurements, tracker: Tracker) -> Measurements:
-    """From the ids that `tracker` gave as it went. A marked face stays face 0."""
-    if len(tracker.references) < 2 and not tracker.rough_until:
+def with_final_ids(
+    measurements: Measurements, joined: Mapping[int, int], rough: Mapping[int, int], marked: int | None = None
+) -> Measurements:
+    """From the ids that a `Tracker` gave, its `joined` and its `rough_until`. A marked face stays first."""
+    references = measurements.references
+    if len(references) < 2 and not rough:
         return measurements
-    owners, rough_until = np.arange(len(tracker.references)), np.zeros(len(tracker.references))
-    rough_until[list(tracker.rough_until)] = list(tracker.rough_until.values())
-    for newcomer, earlier in tracker.joined.items():
+    owners, rough_until = np.arange(len(references)), np.zeros(len(references))
+    rough_until[list(rough)] = list(rough.values())
+    for newcomer, earlier in joined.items():
         owners[owners == newcomer], rough_until[newcomer] = earlier, np.inf
-    joined = _relabelled(measurements, owners, rough_until)
-    sampled = samples(joined, sightings(joined))
+    whole = _relabelled(measurements, owners, rough_until)
+    sampled = samples(whole, sightings(whole))
     order = sorted(
-        joined.references,
-        key=lambda face: (
-            face in sampled and face != tracker.marked_id and is_motionless(joined, face, sampled[face])
-        ),
+        whole.references,
+        key=lambda face: face in sampled and face != marked and is_motionless(whole, face, sampled[face]),
     )
     relabelled = _relabelled(measurements, np.array(list(map(order.index, owners.tolist()))), rough_until)
-    return replace(relabelled, references={at: tracker.references[face] for at, face in enumerate(order)})
+    return replace(relabelled, references={at: references[face] for at, face in enumerate(order)})
 
 
 def _relabelled(measurements: Measurements, ids: IntArray, rough_until: FloatArray) -> Measurements:

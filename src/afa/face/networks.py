@@ -13,15 +13,16 @@ import zipfile
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path, PurePosixPath
-from typing import Literal
+from typing import Any, Literal
 
-import cv2
+import ncnn
 import numpy as np
 import platformdirs
 
 from afa.arrays import FloatArray
 from afa.atomic import replacing
 from afa.errors import SetupError
+lazy from afa.face import tflite_graph
 
 Network = Literal["detector", "mesh", "iris"]
 
@@ -40,7 +41,6 @@ FILES: dict[Network, tuple[str, str]] = {  # place in the wheel, SHA-256
         "d1744d2a09c25f501d39eba4faff47e53ecca8852c5ce19bce8eeac39357521f",
     ),
 }
-_loaded = threading.local()  # a cv2.dnn net keeps its input, so threads cannot share one
 _fetching = threading.Lock()
 
 
@@ -99,9 +99,19 @@ def weights(network: Network) -> bytes:
 
 def run(network: Network, image: FloatArray, outputs: Sequence[str]) -> list[FloatArray]:
     """The named outputs, flat, for one RGB image of the network's size and range."""
-    if not hasattr(_loaded, network):
-        # From a buffer, because OpenCV cannot open every path on Windows.
-        setattr(_loaded, network, cv2.dnn.readNetFromTFLite(np.frombuffer(weights(network), np.uint8)))
-    net = getattr(_loaded, network)
-    net.setInput(cv2.dnn.blobFromImage(image))
-    return [output.ravel().copy() for output in net.forward(list(outputs))]
+    extractor = _loaded(network).create_extractor()
+    planes = np.ascontiguousarray(image.transpose(2, 0, 1), np.float32)
+    extractor.input(tflite_graph.INPUT, ncnn.Mat(planes).clone())
+    return [np.array(extractor.extract(name)[1]).ravel() for name in outputs]
+
+
+@cache
+def _loaded(network: Network) -> Any:
+    net, (graph, numbers) = ncnn.Net(), tflite_graph.for_ncnn(weights(network))
+    net.opt.num_threads = 1
+    # Half precision would move points by a visible part of a pixel, and differently on each processor.
+    net.opt.use_fp16_packed = net.opt.use_fp16_storage = net.opt.use_fp16_arithmetic = False
+    net.opt.use_bf16_storage = False
+    net.load_param_mem(graph)
+    net.load_model_mem(numbers)
+    return net

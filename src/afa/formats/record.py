@@ -17,6 +17,7 @@ from afa.formats.stored import check_header, header, made_by
 
 VERSION = 2  # 1 has only digests of some settings
 RECORDS, TRACKS, OPENFACE = "records", "tracks", "openface"
+PARTS = "parts"  # in TRACKS: of long videos that are not yet tracked to their end
 
 
 @dataclass(frozen=True)

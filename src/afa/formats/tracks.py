@@ -93,7 +93,7 @@ class _Timed:
         return rows
 
 
-def save_measurements(path: Path, measurements: Measurements) -> None:
+def save_measurements(path: Path, measurements: Measurements, **more: Any) -> None:
     references = measurements.references.values()
     arrays: dict[str, Any] = {
         "vertices": VERTICES,
@@ -114,7 +114,7 @@ def save_measurements(path: Path, measurements: Measurements) -> None:
         "blocks": len(measurements.blocks),
         "channels": {name: channel.version() for name, channel in CHANNELS.items()},
     }
-    stored.save(path, "tracks", VERSION, arrays, **described)
+    stored.save(path, "tracks", VERSION, arrays, **described, **more)
 
 
 def load_measurements(path: Path) -> Measurements:

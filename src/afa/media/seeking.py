@@ -115,13 +115,13 @@ class _Video:
             self.rate = float(stream.guessed_rate or PICTURE_RATE)
             self._timing, self._stamps_packets = timing_of(stream), stamps_packets(stream)
             codec = stream.cctx.codec
-            self._keys, stamps = _list_packets(container, stream)
+            self._keys, stamps = list_packets(container, stream)
             self._stamps, self._times_s = stamps, list[float]()
             self._estimate = known_count or len(stamps)
             simple = (
                 codec.canonical_name in _ONE_FRAME_A_PACKET or codec.intra_only or known_count == len(stamps)
             )
-            order = _order_shown(stamps, bool(stream.cctx.has_b_frames)) if simple else []
+            order = order_shown(stamps, bool(stream.cctx.has_b_frames)) if simple else []
         told_apart = Counter((key.position, key.size) for key in self._keys.values())
         self._landmarks: dict[tuple[int | None, int], _Key] = {
             (key.position, key.size): key
@@ -305,7 +305,7 @@ def _place_of(decoded: Decoded) -> int:
     return -1 if decoded.stamp is None else decoded.stamp
 
 
-def _list_packets(
+def list_packets(
     container: InputContainer, stream: av.VideoStream
 ) -> tuple[dict[int, _Key], dict[int, int | None]]:
     """By place: the keys, and the time of each packet that is meant to be shown."""
@@ -320,7 +320,7 @@ def _list_packets(
     return keys, stamps
 
 
-def _order_shown(stamps: dict[int, int | None], reorders: bool) -> list[int]:
+def order_shown(stamps: dict[int, int | None], reorders: bool) -> list[int]:
     """The packets' places in the order of their times, or none if the times cannot be believed."""
     timed = {stamp: place for place, stamp in stamps.items() if stamp is not None}
     order = [timed[stamp] for stamp in sorted(timed)]

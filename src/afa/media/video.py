@@ -3,12 +3,13 @@
 import math
 from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
+from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import av
 import cv2
@@ -41,11 +42,19 @@ _FIELD_BLEND = np.array([[0.25], [0.5], [0.25]])  # the mean of both fields, wit
 _YCGCO, _BT2020 = 8, 9  # as H.273 numbers the matrices
 _FROM_YCGCO = np.array([[1, -1, 1, 0], [1, 1, 0, -128], [1, -1, -1, 256]], np.float32)
 
-decoding_threads = ContextVar("decoding_threads", default=1)  # that a large video may use
+cores_for_one = ContextVar("cores_for_one", default=1)  # that one recording may use
 
 
 def large_video_threads() -> int:
-    return min(decoding_threads.get(), _MOST_THREADS)
+    return min(cores_for_one.get(), _MOST_THREADS)
+
+
+class Cut(NamedTuple):
+    """A key frame at which reading can start."""
+
+    frame: int
+    stamp: int
+    packets: int  # before it
 
 
 class TruncatedError(InputError):
@@ -166,9 +175,15 @@ def _is_flipped(coded: av.VideoFrame) -> bool:
     return matrix is not None and bool(np.linalg.det(np.frombuffer(matrix, np.int32).reshape(3, 3)) < 0)
 
 
-def read_video(path: Path) -> Generator[VideoFrame]:
-    """Every frame in order, at the height of the first. After the last, a break raises."""
-    number, sizeless = 0, False
+def read_video(path: Path, cut: Cut | None = None) -> Generator[VideoFrame]:
+    """Every frame in order, at the height of the first. After the last, a break raises.
+
+    From a `cut`, times count from there.
+    """
+    number, sizeless, first = 0, False, None
+    if cut:
+        with closing(read_video(path)) as frames:
+            first = next(frames)
     try:
         with open_video(path) as (file, container, stream):
             sizeless = not stream.cctx.width  # some decoders forget a size that they have refused
@@ -176,11 +191,12 @@ def read_video(path: Path) -> Generator[VideoFrame]:
             if is_large and (threads := large_video_threads()) > 1:
                 stream.cctx.thread_count, stream.cctx.thread_type = threads, "AUTO"
             length_s, breaks = (container.duration or math.inf) / av.time_base, list[Exception]()
-            pictures, stamped = _twice(_in_bursts(_decode(container, stream), breaks))
+            pictures, stamped = _twice(_in_bursts(_decode(container, stream, cut), breaks))
             times_s = timing_of(stream)(own.stamp for own in stamped)
-            for number, (time_s, own) in enumerate(zip(times_s, pictures, strict=True), 1):
-                if number == 1:
-                    first = _first_frame(container, stream, own)
+            for number, (time_s, own) in enumerate(
+                zip(times_s, pictures, strict=True), cut.frame if cut else 1
+            ):
+                first = first or _first_frame(container, stream, own)
                 frame = first.followed_by(own, number, time_s, min(time_s / length_s, 1))
                 _check_size(path, *frame.shown_size)
                 yield frame
@@ -275,21 +291,36 @@ def _in_bursts(frames: Iterator[Decoded], breaks: list[Exception]) -> Iterator[D
     yield from waiting
 
 
-def _decode(container: InputContainer, stream: av.VideoStream) -> Iterator[Decoded]:
+def _packets_from(container: InputContainer, stream: av.VideoStream, cut: Cut) -> Iterator[Packet]:
+    """Seeking lands only near its goal, and may land after it."""
+    for back_s in (0, 5, 60):
+        container.seek(cut.stamp - round(back_s / (stream.time_base or 1)), stream=stream)
+        packets = container.demux()
+        for packet in packets:
+            if packet.stream_index == stream.index and packet.is_keyframe and (packet.pts or 0) >= cut.stamp:
+                if packet.pts == cut.stamp:
+                    return chain([packet], packets)
+                break
+    raise EOFError("a key frame cannot be found again")
+
+
+def _decode(container: InputContainer, stream: av.VideoStream, cut: Cut | None) -> Iterator[Decoded]:
     """The stream's frames; EOFError where the file holds less than its header promises."""
-    packets, end_s, is_partial = 0, 0.0, False
+    packets, end_s, is_partial = cut.packets if cut else 0, 0.0, False
     tick_s = [float(each.time_base or 0) for each in container.streams]
     decoder, stamps = Decoder(stream), deque[int | None]() if stamps_packets(stream) else None
 
     def frames(packet: Packet | None) -> list[Decoded]:
         found = decoder.frames(packet)
+        if cut:  # some frames that are stored after a key frame are shown before it
+            return [own for own in found if own.stamp is None or own.stamp >= cut.stamp]
         if stamps is None:
             return found
         if packet is not None and not decoder.failure:
             stamps.append(packet.dts)
         return [own._replace(stamp=stamps.popleft() if stamps else None) for own in found]
 
-    for packet in container.demux():
+    for packet in _packets_from(container, stream, cut) if cut else container.demux():
         stamp = packet.pts if packet.pts is not None else packet.dts
         if stamp is not None:
             end_s = max(end_s, (stamp + (packet.duration or 0)) * tick_s[packet.stream_index])

@@ -62,20 +62,21 @@ class FaceTracker:
         A `provisional` template was made from too poor a view to measure by, and only keeps hold of the face.
         With a reference's `shape` and its marks, this is that reference's tracker again.
         """
-        self._has_mesh, self.marked, self.provisional = mesh is not None, marks is not None, provisional
+        self._has_mesh, self.provisional = mesh is not None, provisional
+        self.marked = marks is not None and shape is None
         self.mesh: FloatArray | None = None  # of the last frame, if it was run on it
         if marks is None:
             assert mesh is not None
-            refined = refine_lids(frame.rgb(), mesh)
-            shape, marks = nodes_on(refined), mark_face(frame.rgb(), mesh, refined)
-        elif shape is None:
-            shape = shape_for_marks(marks, mesh)
+            self.reference, refined = reference_on(frame, mesh)
+        else:
+            self.reference = Reference(
+                frame.number, shape_for_marks(marks, mesh) if shape is None else shape, marks
+            )
         self._lids_are_marked, self._blinking_until = self.marked, 0
-        self.reference = Reference(frame.number, shape, marks)
         self.sighting: Sighting | None = None
         self.last_frame: Frame | None = None  # on which the face was seen
-        self._learn(frame, shape, mesh)
-        self.restart(frame, refined if provisional else None)
+        self._learn(frame, self.reference.shape, mesh)
+        self.restart(frame, refined if provisional and marks is None else None)
 
     @property
     def square(self) -> Square:
@@ -257,6 +258,12 @@ class FaceTracker:
         self.sighting, self.last_frame, self.mesh = self._last, frame, mesh
         if frame.number % _VIEW_EVERY == 0 and confidence.min() > ROUGH:
             self._gallery.remember(fit)
+
+
+def reference_on(frame: Frame, mesh: FloatArray) -> tuple[Reference, FloatArray]:
+    """A face as it was found, and its mesh with refined lids."""
+    refined = refine_lids(frame.rgb(), mesh)
+    return Reference(frame.number, nodes_on(refined), mark_face(frame.rgb(), mesh, refined)), refined
 
 
 def faces_camera(mesh: FloatArray, within_degrees: float) -> bool:

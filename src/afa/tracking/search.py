@@ -17,6 +17,7 @@ CUT_SHARE = 0.4  # of the picture, between two glances: every tile is searched
 _CUT_FRAMES = 30  # between such searches at least: a panning camera is one long cut
 _CHANGE_GREY = 20  # well above sensor noise
 _THUMBNAIL_PX = 96
+_FILLING = 1.0  # a face whose square is this share of the picture leaves no room for another
 _AGEING = 2e-4  # per frame, so that every tile has its turn
 
 
@@ -81,8 +82,14 @@ class FaceSearch:
         return slice(int(low[1]), int(high[1]) + 1), slice(int(low[0]), int(high[0]) + 1)
 
 
+def all_faces(frame: Frame) -> list[FloatArray]:
+    return _faces_in(frame, list(tile_levels(*frame.size, LEVELS)), [])
+
+
 def _faces_in(frame: Frame, levels: list[list[Square]], known: list[Square]) -> list[FloatArray]:
     meshes: list[FloatArray] = []
     for tiles in levels:
+        if meshes and square_around(meshes[0]).side > _FILLING * max(frame.size):
+            break
         meshes += faces_in(frame.rgb(), tiles, [*known, *map(square_around, meshes)])
     return sorted(meshes, key=lambda mesh: -square_around(mesh).side)

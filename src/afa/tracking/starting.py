@@ -5,10 +5,14 @@ import numpy as np
 from afa.arrays import FloatArray
 from afa.errors import InputError
 from afa.face.marking import points_on
-from afa.face.mesh import find_faces
+from afa.face.mean_face import MEAN_MESH
+from afa.face.mesh import face_near, find_faces, square_around
 from afa.face.points import canthus_distance
 from afa.media.frames import Frame
+from afa.tracking.crop import carry, fit_similarity
 from afa.tracking.face_tracker import FaceTracker
+from afa.tracking.reference import Reference
+from afa.tracking.topology import MEAN_NODES
 
 
 def start_on(frame: Frame, marks: FloatArray | None = None) -> FaceTracker:
@@ -26,6 +30,19 @@ def start_on(frame: Frame, marks: FloatArray | None = None) -> FaceTracker:
     if mesh is not None and is_unmoved(marks, (automatic := FaceTracker(frame, mesh)).reference.marks):
         return automatic
     return FaceTracker(frame, mesh, marks)
+
+
+def tracker_of(frame: Frame, reference: Reference, provisional: bool = False) -> FaceTracker:
+    """A face's tracker again, from its reference frame. It starts as lost."""
+    mesh = mesh_at(frame, reference.shape[:, :2].astype(np.float32))
+    tracker = FaceTracker(frame, mesh, reference.marks, shape=reference.shape, provisional=provisional)
+    tracker.lose()
+    tracker.last_frame = None
+    return tracker
+
+
+def mesh_at(frame: Frame, nodes: FloatArray) -> FloatArray | None:
+    return face_near(frame.rgb(), square_around(carry(fit_similarity(MEAN_NODES, nodes), MEAN_MESH)))
 
 
 def is_unmoved(marks: FloatArray, automatic: FloatArray) -> bool:

@@ -8,7 +8,8 @@ from itertools import combinations
 import numpy as np
 
 from afa.arrays import FloatArray
-from afa.face.mesh import OUTER_CORNERS, face_near, find_faces, is_same_face
+from afa.face.detection import Square
+from afa.face.mesh import OUTER_CORNERS, face_near, find_faces, is_same_face, square_around
 from afa.media.frames import Frame
 from afa.tracking.face_tracker import MAX_TURN_DEGREES, FaceTracker, Sighting, faces_camera
 from afa.tracking.identity import SAME_PERSON
@@ -25,6 +26,8 @@ _NOSE_TIP = nodes_at(4)[0, 0]
 _COINCIDENT_PX = 32  # of the crop, between the noses of two templates that lie on one face
 REFERENCE_TURN_DEGREES = 40  # a template needs both sides of the face
 MIN_EYES_PX = 20  # between the outer corners; below this a lid is thinner than a pixel
+
+type Matches = dict[int, int | None]  # by id: its place among the faces that were found, if it is one
 
 
 @dataclass
@@ -53,7 +56,6 @@ class Tracker:
         self.references: dict[int, Reference] = {}
         self.joined: dict[int, int] = {}  # newcomers that proved to be earlier faces, and the ids of those
         self.rough_until: dict[int, int] = {}  # the frame before which a face had another template
-        self.marked_id = 0 if first else None
         self._faces: list[_Face] = []
         self._search: FaceSearch | None = None
         self._first, self._corrections, self._alone = first, corrections or {}, alone
@@ -83,6 +85,30 @@ class Tracker:
         for mesh in self._search.new_faces(frame, [face.tracker.square for face in self._tracked()]):
             self._meet(frame, mesh)
         return self._sightings(frame)
+
+    def remembered(self) -> dict[int, FaceTracker]:
+        """The faces that are tracked or may return, by id."""
+        return {face.id: face.tracker for face in self._faces}
+
+    def remember(self, references: Mapping[int, Reference], lost: Mapping[int, FaceTracker]) -> None:
+        """Begin with what another tracker knew, later in the same recording."""
+        self.references |= references
+        self._faces = [_Face(face, tracker, 0, 0) for face, tracker in lost.items()]
+
+    def take_up(self, frame: Frame, places: Mapping[int, Square] | None) -> tuple[list[Square], Matches]:
+        """Find the remembered faces at their `places`, or else by their looks. Tell what was found."""
+        self._search, faces = FaceSearch(frame), self.remembered()
+        meshes = self._search.new_faces(frame, [])
+        found = list(map(square_around, meshes))
+        taken = _by_looks(frame, meshes, faces) if places is None else matched(places, found)
+        for face, at in sorted(taken.items()):
+            mesh = face_near(frame.rgb(), (places or {})[face]) if at is None else meshes[at]
+            if mesh is not None:
+                faces[face].resume(frame, faces[face].try_on(frame, mesh), mesh)
+        for at, mesh in enumerate(meshes):
+            if at not in taken.values():
+                self._meet(frame, mesh)
+        return found, taken
 
     def _advance_alone(self, tracker: FaceTracker, frame: Frame) -> None:
         if frame.number != tracker.reference.frame and (tracker.sighting or tracker.marked):
@@ -116,7 +142,7 @@ class Tracker:
         if not (old.provisional or old.began_covered) or not old.sighting:
             return
         mesh = old.mesh if old.provisional else face_near(frame.rgb(), old.square)
-        if mesh is not None and _can_be_reference(frame, mesh) and not self._join(face, frame, mesh):
+        if mesh is not None and can_be_reference(frame, mesh) and not self._join(face, frame, mesh):
             face.tracker = FaceTracker(frame, mesh)
             if frame.number - old.reference.frame < PROBATION_FRAMES:
                 self.rough_until[face.id] = frame.number
@@ -165,8 +191,8 @@ class Tracker:
     def _meet(self, frame: Frame, mesh: FloatArray | None) -> None:
         if mesh is None or not faces_camera(mesh, MAX_TURN_DEGREES) or _recognise(frame, mesh, self._lost()):
             return
-        if np.linalg.norm(np.subtract(*mesh[list(OUTER_CORNERS)])) >= MIN_EYES_PX:
-            tracker = FaceTracker(frame, mesh, provisional=not _can_be_reference(frame, mesh))
+        if is_large_enough(mesh):
+            tracker = FaceTracker(frame, mesh, provisional=not can_be_reference(frame, mesh))
             if not any(_coincide(tracker, other.tracker) for other in self._tracked()):
                 self._admit(tracker, seen=frame.number)
 
@@ -176,6 +202,27 @@ class Tracker:
         forgotten = sorted(self._lost(), key=lambda lost: lost.last_seen)[:-_MOST_LOST]
         self._faces = [kept for kept in self._faces if kept not in forgotten or kept.tracker is self._first]
         self._faces.append(face)
+
+
+def matched(places: Mapping[int, Square], found: list[Square]) -> Matches:
+    taken: Matches = {}
+    for face, place in sorted(places.items()):
+        same = (at for at, own in enumerate(found) if is_same_face(own, place) and at not in taken.values())
+        taken[face] = next(same, None)
+    return taken
+
+
+def _by_looks(frame: Frame, meshes: list[FloatArray], faces: Mapping[int, FaceTracker]) -> Matches:
+    pairs = [
+        (tracker.resemblance(tracker.try_on(frame, mesh)), face, at)
+        for face, tracker in faces.items()
+        for at, mesh in enumerate(meshes)
+    ]
+    taken: Matches = {}
+    for _, face, at in sorted(pairs, reverse=True):
+        if face not in taken and at not in taken.values():
+            taken[face] = at
+    return taken
 
 
 def _claim(face: _Face) -> float:
@@ -202,7 +249,11 @@ def _recognise(frame: Frame, mesh: FloatArray, lost: list[_Face]) -> _Face | Non
     return None
 
 
-def _can_be_reference(frame: Frame, mesh: FloatArray) -> bool:
+def is_large_enough(mesh: FloatArray) -> bool:
+    return bool(np.linalg.norm(np.subtract(*mesh[list(OUTER_CORNERS)])) >= MIN_EYES_PX)
+
+
+def can_be_reference(frame: Frame, mesh: FloatArray) -> bool:
     features = nodes_on(mesh)[FEATURES, :2]
     return bool(((features >= 0) & (features < frame.size)).all()) and faces_camera(
         mesh, REFERENCE_TURN_DEGREES
