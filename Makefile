@@ -3,7 +3,7 @@ PYTHON ?= python3
 CORES ?= all
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: install model study reference check-reference check-install test lint lock schema
+.PHONY: install model study benchmarks docs reference check-reference check-install test lint lock schema
 
 install: .venv/installed
 
@@ -28,6 +28,21 @@ model: install
 # Rewrite results/reference/ from the default study, or fail if the two differ.
 reference check-reference: install
 	.venv/bin/snakemake --cores $(CORES) $(subst -,_,$@) --quiet rules reason host progress
+
+# Measure again, and rewrite the manual's tables. SHARED holds data/ and tools/. PEER is a Python with
+# mediapipe 0.10.21 and av. It needs Linux, ffmpeg and Chromium, and takes about two hours on two idle cores.
+SHARED ?= ../shared
+SCRATCH ?= results/benchmarks
+benchmarks: install
+	@test -x "$(PEER)" || { echo "Name the peers' Python: make benchmarks PEER=PYTHON"; exit 1; }
+	for part in units faces tracker speed; do \
+		python benchmarks/$$part.py "$(SHARED)" "$(SCRATCH)" --peer-python "$(PEER)" || exit; done
+	python benchmarks/study_agreement.py "$(SHARED)/data" "$(SCRATCH)/studies"
+	python benchmarks/review.py "$(SCRATCH)/review" hd
+
+# The manual as a site, in site/. A broken link or anchor fails it.
+docs: install
+	.venv/bin/mkdocs build --strict
 
 test: install
 	.venv/bin/pytest --numprocesses auto --dist loadfile

@@ -1,18 +1,12 @@
-"""Whether `afa code` keeps hold of each face, and how well it gives pose and gaze.
-
-usage: faces.py SHARED SCRATCH [PART ...]
-SHARED holds tools/ and data/. The parts are ids, awkward, turned, gaze and openface; all run by default. It
-needs ffmpeg.
-"""
+"""Whether `afa code` keeps hold of each face, and how well it gives pose and gaze. It needs ffmpeg."""
 
 import numpy as np
 import pandas as pd
-from tracker import H264, code, made
+from common import H264, code, made, publish
 
 import units
 from afa.corpora.phantom.plan import PhantomSettings, plan
 from afa.corpora.phantom.render import Take, write_sequence
-from afa.media.video import VIDEO_SUFFIXES
 from units import coded, events_of
 
 PARTS = ("ids", "awkward", "turned", "gaze", "openface")
@@ -25,8 +19,7 @@ class Benchmark(units.Benchmark):
         return pd.concat([pd.read_csv(out / f"{source.stem}.csv", nrows=1) for source in sources])
 
     def ids(self) -> None:
-        clips = sorted(path for path in self.data.glob("clips/*/*") if path.suffix in VIDEO_SUFFIXES)
-        code(self.gathered("ids", clips), self.scratch / "ids")
+        code(self.gathered("ids", self.clips()), self.scratch / "ids")
         summary = pd.read_csv(self.scratch / "ids/summary.csv").set_index("recording")
         print(summary[["face_id", "frames", "measured_frames", "motionless"]].to_string())
         inputs = [
@@ -56,7 +49,13 @@ class Benchmark(units.Benchmark):
         poses = pd.read_csv(next(self.data.glob("poses/*.csv")))
         found = self.tables("poses", [self.data / "poses" / source for source in poses.source])
         error = (np.degrees(found.pose_Ry.to_numpy()) - poses.pan).abs().groupby(poses.pan.abs())
-        print(pd.DataFrame({"found": error.count() / error.size(), "error of yaw": error.mean()}).round(2))
+        table = pd.DataFrame(
+            {
+                "Share found": error.count() / error.size(),
+                "Error of yaw, degrees": error.mean().round().map("{:.0f}".format),
+            }
+        )
+        publish("turned", table.rename("{}°".format).T, "Real heads, turned by")
 
     def gaze(self) -> None:
         errors, video = [], self.scratch / "gaze.mp4"
@@ -86,4 +85,4 @@ class Benchmark(units.Benchmark):
 
 
 if __name__ == "__main__":
-    units.main(Benchmark, PARTS)
+    Benchmark.main(PARTS, __doc__)

@@ -2,7 +2,7 @@
 
 usage: review.py FOLDER [CASE...]   FOLDER keeps the videos and their coding between runs
 
-The cases are `list` and the keys of VIDEOS. Each video is 30 minutes of a drawn face at 30 frames a second.
+The cases are `list` and the keys of VIDEOS. Each video is an hour of a drawn face at 30 frames a second.
 """
 
 import csv
@@ -18,7 +18,9 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+import pandas as pd
 import psutil
+from common import publish
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from afa.corpora.phantom.plan import PhantomSettings, plan
@@ -28,7 +30,7 @@ from afa.formats.record import read_records, write_record
 from afa.study.index import INDEX
 
 AFA = Path(sys.executable).with_name("afa")
-FRAMES, LOOP, RECORDINGS = 54_000, 750, 5000
+FRAMES, LOOP, RECORDINGS = 108_000, 750, 5000
 JUMPS, STEPS = 40, 260
 # File, size, codec, its options. 250 frames between keys is x264's default; cameras and phones use 15 to 60.
 VIDEOS = {
@@ -40,9 +42,9 @@ VIDEOS = {
 # Resolves to the milliseconds from an action to the painting of the frame that it asks for.
 TIMED = """([key, frame]) => new Promise((resolve) => {
   const [stage, input] = ["stage", "scrub"].map((id) => document.getElementById(id));
-  const began = performance.now();
+  const [began, before] = [performance.now(), stage.dataset.frame];
   const watch = new MutationObserver(() => {
-    if (stage.dataset.frame != frame) return;
+    if (frame ? stage.dataset.frame != frame : stage.dataset.frame == before) return;
     watch.disconnect();
     requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - began)));
   });
@@ -106,7 +108,7 @@ def manifest(path: Path, video: Path, count: int) -> Path:
 def coded(video: Path) -> Path:
     out = video.with_name(f"{video.stem}-coded")
     if not out.exists():
-        subprocess.run([AFA, "code", video, "--out", out, "--cores", "1"], check=True)
+        subprocess.run([AFA, "code", video, "--out", out], check=True)
     return out
 
 
@@ -141,6 +143,23 @@ def time_frames(page: Page, pid: int, note: str = "") -> None:
     report("step back", ",", range(goals[0] - 1, goals[0] - STEPS, -1), 0.02)
 
 
+def time_events(page: Page) -> None:
+    """From the key that accepts an event to the painting of the next."""
+    page.keyboard.press("]")
+    print(" ", page.locator("#unit option:checked").inner_text())
+    milliseconds = []
+    for _ in range(JUMPS):
+        time.sleep(0.5)  # a glance, quicker than any coder's
+        milliseconds.append(page.evaluate(TIMED, ["y", None]))
+    median, high = np.percentile(milliseconds, [50, 95])
+    publish(
+        "review",
+        pd.DataFrame({"Median": median, "95th percentile": high}, ["Next event"]),
+        "ms, in an hour of 1080p",
+        0,
+    )
+
+
 def review(browser: Browser, path: Path, case: str) -> None:
     began = time.perf_counter()
     with subprocess.Popen([AFA, "review", path, "--no-browser"], stdout=subprocess.PIPE, text=True) as server:
@@ -161,6 +180,8 @@ def review(browser: Browser, path: Path, case: str) -> None:
             page.keyboard.press("Shift+T")  # a manifest's recording is tracked when it is opened
             print(f"  the first jump, to the end, takes {page.evaluate(TIMED, ['', FRAMES]):.0f} ms")
             time_frames(page, server.pid)
+            if case == "hd":
+                time_events(page)
             if case == "sd":
                 page.keyboard.press("t")
                 page.locator("#progress[value]").wait_for()
@@ -207,7 +228,7 @@ def main(folder: Path, cases: list[str]) -> None:
             else:
                 review(
                     browser,
-                    coded(video) if case == "sd" else manifest(folder / f"{case}.csv", video, 1),
+                    coded(video) if case in ("sd", "hd") else manifest(folder / f"{case}.csv", video, 1),
                     case,
                 )
 

@@ -1,11 +1,9 @@
 """The cost of a study beside the cost of decoding its videos. Run it on an idle Linux or macOS machine.
 
 usage: study.py CORPUS [COPIES]   CORPUS is a manifest of videos or `phantom`; COPIES multiplies a manifest
-       study.py overhead          what the workflow adds to each job
 """
 
 import csv
-import importlib
 import os
 import subprocess
 import sys
@@ -15,11 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import av
-import numpy as np
 import psutil
-
-from afa.study.plan import plan_study
-from afa.study.settings import HOME, load_settings
 
 
 def afa_study(corpus: object, out: Path) -> tuple[float, float, float]:
@@ -79,38 +73,6 @@ def whole_study(corpus: str, copies: int, scratch: Path) -> None:
     print(f"Again, unchanged: {afa_study(given, out)[0]:.1f} s")
 
 
-def steps_s(manifest: Path, out: Path) -> float:
-    """CPU seconds of the measuring steps alone."""
-    sys.path.append(str(HOME / "workflow"))
-    study = plan_study(load_settings({"corpus": str(manifest), "out": str(out)}))
-    steps = {rule: importlib.import_module(f"scripts.{rule}") for rule in ("track_points", "track_face")}
-    began = time.process_time()
-    for job in study.jobs.values():
-        if job.rule in steps:
-            steps[job.rule].run(job, study)
-    return time.process_time() - began
-
-
-def overhead(scratch: Path) -> None:
-    """What more sequences add, less what their steps cost when they are simply called in a loop."""
-    (scratch / "empty.mp4").touch()
-    cpu_s = []
-    for count in (10, 910):
-        rows = [
-            {"sequence": f"s{n}", "subject": "a", "source": "empty.mp4", "facs": "0"} for n in range(count)
-        ]
-        manifest = write_manifest(scratch / "empty.csv", rows)
-        cpu_s.append(
-            (afa_study(manifest, scratch / f"{count}")[1], steps_s(manifest, scratch / f"bare{count}"))
-        )
-        assert len(list(scratch.glob(f"{count}/work/*/s*.npz"))) == 2 * count
-    whole_ms, steps_ms = 1000 * np.subtract(cpu_s[1], cpu_s[0]) / 1800
-    print(f"{whole_ms:.1f} ms of CPU for each job, of which {whole_ms - steps_ms:.1f} are the workflow's")
-
-
 if __name__ == "__main__":
     with TemporaryDirectory() as temporary:
-        if sys.argv[1] == "overhead":
-            overhead(Path(temporary))
-        else:
-            whole_study(sys.argv[1], int(sys.argv[2]) if sys.argv[2:] else 1, Path(temporary))
+        whole_study(sys.argv[1], int(sys.argv[2]) if sys.argv[2:] else 1, Path(temporary))

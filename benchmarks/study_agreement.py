@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+from common import publish
 from sklearn.metrics import cohen_kappa_score
 
 PARTITIONS = 10
@@ -27,7 +28,7 @@ def study(corpus: object, out: Path, start: Path | None = None, **changes: objec
     return json.loads((out / "metrics.json").read_text(encoding="utf-8"))
 
 
-def show(title: str, metrics: dict, part: str) -> None:
+def show(title: str, metrics: dict, part: str, name: str = "") -> None:
     def cell(score: dict) -> str:
         if score["kappa"] is not None:
             return f"{score['kappa']:.2f} ({score['accuracy']:.0%} of {score['n']})"
@@ -35,6 +36,11 @@ def show(title: str, metrics: dict, part: str) -> None:
 
     cells = {m: {r: cell(found[part]) for r, found in rs.items()} for m, rs in metrics["methods"].items()}
     print(f"\n{title}: kappa (accuracy)\n{pd.DataFrame(cells).T.to_string()}")
+    if name:
+        table = (
+            pd.DataFrame(cells).T.replace(r" \(.*", "", regex=True).replace(r"^(-?)0\.", r"\1.", regex=True)
+        )
+        publish(name, table.loc[:, (table != "none").any()].rename("`{}`".format), title)
     if units := metrics.get("units", {}).get(part):
         print("Unit model:", {name: units.get(name) for name in ("f1", "intensity_r")})
 
@@ -55,9 +61,11 @@ def main(data: Path, scratch: Path) -> None:
 
     found = study(displays, first := scratch / "real", test_on=data / "real.csv")
     print("{sequences_kept} of {sequences} displays kept".format(**found["corpus"]))
-    show("Rendered displays, by person", found, "by_subject")
+    show("Rendered displays, by person", found, "by_subject", "study-displays")
     show_unseen(first, "by_subject", unseen)
-    show("Trained on rendered displays, tested on real faces (model-labelled)", found, "test_on")
+    show(
+        "Trained on rendered displays, tested on real faces (model-labelled)", found, "test_on", "study-real"
+    )
     show(
         "Tested on rendered turning heads",
         study(displays, scratch / "turning", first, test_on=turning),
@@ -76,7 +84,7 @@ def main(data: Path, scratch: Path) -> None:
     print(f"\nRendered displays, mean of {PARTITIONS} partitions:\n{mean.round(3).to_string()}")
 
     found = study("phantom", scratch / "phantom", test_on=displays)
-    show("The phantom (rendered), by person", found, "by_subject")
+    show("The phantom (rendered), by person", found, "by_subject", "study-phantom")
     show("Trained on the phantom, tested on rendered displays", found, "test_on")
     show_unseen(scratch / "phantom", "test_on", unseen)
 

@@ -1,36 +1,29 @@
-"""How well `afa code` grades action units, with the shipped model and default settings, and at what cost.
+"""How well `afa code` grades action units, with the shipped model and default settings. It needs ffmpeg."""
 
-usage: units.py SHARED SCRATCH [--peer-python PYTHON] [PART ...]
-SHARED holds tools/ and data/. PYTHON has mediapipe 0.10.21 and av, which `labelled` and `cost` need. The
-parts are labelled, rendered, real, awkward, rest, mirror, study and cost; all run by default. It needs
-ffmpeg.
-"""
-
-import argparse
 import json
-import os
 import shutil
 import sys
-import time
 import warnings
-from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
+import common
 import numpy as np
 import pandas as pd
 import PIL.Image
-import tracker
-from tracker import AFA, H264, code, made, output_of
+from common import AFA, H264, code, made, output_of, publish
 
 import afa
-from afa.coding.coder import Coder
-from afa.formats.tracks import load_measurements
 from afa.media.frames import read_frames
-from afa.units.scale import SIDED, UNITS
-from afa.workers import one_thread
+from afa.units.scale import NAMES, SIDED, UNITS
 
-PARTS = ("labelled", "rendered", "real", "awkward", "rest", "mirror", "study", "cost")
+PARTS = ("labelled", "rendered", "real", "awkward", "rest", "mirror", "study")
+REAL_FIGURES = {
+    "f1": "F1",
+    "intensity_r": "Intensity, r",
+    "false_at_rest": "Faces at rest with a unit",
+    "measured": "Measured",
+    "hidden_empty": "Hidden parts left empty",
+}
 FIGURES = ["f1", "intensity_r", "side_correct", "false_at_rest", "event_f1", "onset_error_frames"]
 FIRST_STRANGER = "S042"  # the design was chosen on the 36 people before
 SMILE_FRAME = 46  # of single_face.mp4, whose smile lasts from about 24 to 66
@@ -55,11 +48,7 @@ def presence(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({unit: table[f"AU{unit:02}_c"].fillna(0) == 1 for unit in UNITS}).astype(bool)
 
 
-class Benchmark(tracker.Benchmark):
-    @property
-    def data(self) -> Path:
-        return self.shared / "data"
-
+class Benchmark(common.Benchmark):
     def score(self, name: str, outputs: Path, *, strangers: bool | None = None) -> dict[str, object]:
         """By score.py: of everyone, or of the strangers alone, or of the others."""
         corpus, sequences = self.scratch / "scored", pd.read_csv(self.corpus(name) / "sequences.csv")
@@ -71,19 +60,9 @@ class Benchmark(tracker.Benchmark):
         sequences.to_csv(corpus / "sequences.csv", index=False)
         return json.loads(output_of(sys.executable, self.shared / "tools/score.py", corpus, outputs))
 
-    def landmarker(self, out: Path, sources: Iterable[Path]) -> dict[str, float]:
-        return json.loads(output_of(self.peer_python, self.shared / "tools/landmarker.py", out, *sources))
-
-    def gathered(self, name: str, sources: Iterable[Path]) -> Path:
-        """A folder with links to these files."""
-        shutil.rmtree(folder := self.scratch / "inputs" / name, ignore_errors=True)
-        folder.mkdir(parents=True)
-        for source in sources:
-            (folder / source.name).symlink_to(source.resolve())
-        return folder
-
     def labelled(self) -> None:
         """By score_real.py, beside the Face Landmarker."""
+        scores = {}
         for name, split in (("portraits", ["test"]), ("clips", [])):
             labels = pd.read_csv(path := self.data / name / "labels.csv")
             sources = labels[labels.split.isin(split)].source if split else labels.source.unique()
@@ -97,7 +76,21 @@ class Benchmark(tracker.Benchmark):
                     path,
                     self.scratch / method / name,
                 )
-                print(f"{name}, model-labelled; {method}:", output_of(*scoring, *split))
+                title = f"{name.capitalize()}: {'`afa`' if method == 'afa' else 'Face Landmarker'}"
+                print(title, printed := output_of(*scoring, *split))
+                scores[title] = json.loads(printed)
+        table = pd.DataFrame(scores).T[list(REAL_FIGURES)].astype(float).rename(columns=REAL_FIGURES)
+        publish("real", table, "Real faces, model-labelled")
+        by_unit = pd.DataFrame({title: own["f1_by_unit"] for title, own in scores.items()})
+        by_unit = by_unit.rename(int).sort_index().rename(lambda unit: f"{unit} {NAMES[unit]}")
+        publish("by-unit", by_unit, "F1, model-labelled")
+        portraits = dict(list(scores.items())[:2])
+        groups = [
+            pd.DataFrame({title: own[key] for title, own in portraits.items()})
+            for key in scores["Portraits: `afa`"]
+            if key.startswith("f1_by_") and key != "f1_by_unit"
+        ]
+        publish("by-group", pd.concat(groups), "F1 of the common units, model-labelled")
 
     def awkward_files(self) -> Path:
         if not (folder := self.scratch / "awkward").exists():
@@ -141,13 +134,16 @@ class Benchmark(tracker.Benchmark):
     def rendered(self) -> None:
         scores = {}
         for name in ("displays", "mixtures", "turning", "streams"):
-            code(self.corpus(name) / "videos", self.scratch / name, "--cores", "1")
+            code(self.corpus(name) / "videos", self.scratch / name)
             scores[name] = self.score(name, self.scratch / name)
         for people, strangers in (("first 36", False), ("others", True)):
             scores[f"displays, {people}"] = self.score(
                 "displays", self.scratch / "displays", strangers=strangers
             )
-        print("Rendered faces:", pd.DataFrame(scores).T[FIGURES].to_string(), sep="\n")
+        table = pd.DataFrame(scores).T[FIGURES].astype(float)
+        print(table.to_string())
+        titles = ["F1", "Intensity, r", "Right side", "Units at rest", "F1 of events", "Onset error, frames"]
+        publish("rendered", table.set_axis(titles, axis=1), "Rendered faces")
         print(pd.DataFrame({name: s["f1_by_unit"] for name, s in scores.items() if "f1" in s}).T.to_string())
 
     def real(self) -> None:
@@ -211,7 +207,7 @@ class Benchmark(tracker.Benchmark):
         for sequence in sequences.itertuples():
             video = self.corpus("displays") / sequence.source
             made(backwards / video.name, "-i", video, "-vf", "reverse", *H264, "-preset", "ultrafast")
-        code(backwards, out, "--cores", "1")
+        code(backwards, out)
         for path in (out / f"{name}.csv" for name in sequences.sequence):
             table = pd.read_csv(path)
             table.assign(frame=table.frame.max() + 1 - table.frame)[::-1].to_csv(path, index=False)
@@ -259,50 +255,13 @@ class Benchmark(tracker.Benchmark):
                 (tree / "FACS" / place / f"{stem}_facs.txt").write_text("".join(lines))
         (config := self.scratch / "ck.yaml").write_text("methods: [points_dfa]\n")
         output_of(*AFA, "study", tree, "--out", study, "--config", config, "--cores", 1)
-        code(self.corpus("displays") / "videos", out, "--cores", "1", "--model", str(study / "model"))
+        code(self.corpus("displays") / "videos", out, "--model", str(study / "model"))
         scores = self.score("displays", out, strangers=True)
         print(
             "Rendered displays of other people:",
             {name: scores.get(name) for name in [*FIGURES, "f1_by_unit"]},
         )
 
-    def cost(self) -> None:
-        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # so that `afa code` starts no workers
-        videos, rounds = self.corpus("streams") / "videos", []
-        for _ in range(self.rounds):
-            whole = code(videos, self.scratch / "streams")
-            peer = self.landmarker(self.scratch / "landmarker/streams", videos.iterdir())
-            rounds.append({"afa code, with start-up": 1e3 * whole.cpu_s / len(whole.clock)} | peer)
-        print("CPU ms per frame of the rendered streams:", pd.DataFrame(rounds).to_string(), sep="\n")
-        self.long()
-        code(self.corpus("streams") / "videos/S099_000.mp4", self.scratch / "one")
-        stored = load_measurements(self.scratch / "one/tracks/S099_000.npz")
-        with one_thread():
-            began = time.process_time()
-            coder = Coder.of(stored)
-            rested = time.process_time()
-            frames = sum(map(len, coder.blocks()))
-            graded = time.process_time()
-            list(replace(coder, rests={}).blocks())
-            grading = (graded - rested) - (time.process_time() - graded)
-        print(
-            f"Finding rest: {1e3 * (rested - began):.0f} ms. Grading: {1e3 * grading / frames:.3f} ms a frame"
-        )
-
-
-def main(kind: type[Benchmark] = Benchmark, parts: Iterable[str] = PARTS) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", type=Path)
-    parser.add_argument("scratch", type=Path)
-    parser.add_argument("--peer-python", type=Path)
-    parser.add_argument("--rounds", type=int, default=3, help="of timing")
-    parser.add_argument("parts", nargs="*")
-    arguments = parser.parse_intermixed_args()
-    sys.path.append(str(arguments.shared / "tools"))
-    benchmark = kind(arguments.shared, arguments.scratch, arguments.peer_python, arguments.rounds)
-    for part in arguments.parts or parts:
-        getattr(benchmark, part)()
-
 
 if __name__ == "__main__":
-    main()
+    Benchmark.main(PARTS, __doc__)

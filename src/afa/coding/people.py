@@ -38,11 +38,11 @@ def samples(measurements: Measurements, counts: dict[int, int]) -> dict[int, Row
 
 def is_motionless(measurements: Measurements, face: int, sample: Rows) -> bool:
     """Whether a face never changes, as on a photograph. The camera may move."""
+    if not np.ptp(sample["time_s"]) >= FEWEST_STILL_S:
+        return False
     nodes = measurements.evidence(face, sample).track.still_nodes
     nodes = nodes[np.isfinite(nodes).all(axis=(1, 2))]
-    if not (np.ptp(sample["time_s"]) >= FEWEST_STILL_S and 2 * len(nodes) > len(sample)):
-        return False
-    return bool(np.linalg.norm(nodes.std(axis=0), axis=1).max() < STILL_PX)
+    return 2 * len(nodes) > len(sample) and bool(np.linalg.norm(nodes.std(axis=0), axis=1).max() < STILL_PX)
 
 
 def with_final_ids(

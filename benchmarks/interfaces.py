@@ -1,22 +1,20 @@
-"""What `afa code`, `afa agree` and the Python interface cost on drawn faces, on one core (Linux or macOS).
+"""What `afa code`, `afa agree` and the Python interface cost on drawn faces, on one core (Linux).
 
-usage: code.py SCRATCH [start] [photographs] [clips] [take] [hour]    the inputs are kept in SCRATCH
+usage: interfaces.py SCRATCH [photographs] [clips] [take] [hour]    the inputs are kept in SCRATCH
 """
 
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
-sys.path.remove(str(Path(__file__).resolve().parent))  # this file would hide the standard library's `code`
-
 import av
 import PIL.Image
+from common import AFA as COMMAND
+from common import cost
 
 from afa.corpora.phantom.plan import PhantomSettings, plan
 from afa.corpora.phantom.render import Take, write_sequence
 
-COMMAND = [sys.executable, "-c", "from afa.cli.main import main; main()"]
 AFA = [*COMMAND, "code", "--cores", "1"]
 PYTHON = [sys.executable, "-W", "ignore", "-c"]
 PHOTOGRAPHS, LARGE_PHOTOGRAPHS, CLIPS, DIFFERENT_CLIPS = 1000, 50, 200, 10
@@ -24,13 +22,6 @@ TAKE_FRAMES, LOOPS = 900, 120  # an hour at 30 frames/s
 DECODE = (
     "import av, sys; c = av.open(sys.argv[1]); c.streams.video[0].thread_count = 1; all(c.decode(video=0))"
 )
-# A small process in between, since a child's peak memory starts from its parent's.
-WATCH = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
-"""
 LIVE = """
 import av, afa, sys
 with av.open(sys.argv[1]) as video:
@@ -41,17 +32,8 @@ with av.open(sys.argv[1]) as video:
 """
 
 
-def cost(*command: object) -> tuple[float, float]:
-    """Seconds of CPU and peak megabytes."""
-    done = subprocess.run([*PYTHON, WATCH, *map(str, command)], capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr)
-    seconds, peak = map(float, done.stdout.split())
-    return seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)
-
-
 def show(title: str, *command: object) -> None:
-    seconds, megabytes = cost(*command)
+    seconds, _, megabytes = cost(*command)
     print(f"{title:52} {seconds:7.1f} s {megabytes:5.0f} MB", flush=True)
 
 
@@ -71,15 +53,6 @@ def rendered(scratch: Path, name: str, settings: PhantomSettings) -> list[Path]:
 
 def short_takes(scratch: Path) -> list[Path]:
     return rendered(scratch, "takes", PhantomSettings(people=5, sequences=DIFFERENT_CLIPS, frames=20))
-
-
-def start(scratch: Path) -> None:
-    clip, out = short_takes(scratch)[0], scratch / "out"
-    rounds = [
-        (cost(*PYTHON, "import cv2, av")[0], cost(*AFA, clip, "--out", fresh(out))[0]) for _ in range(5)
-    ]
-    imports_s, clip_s = map(min, zip(*rounds, strict=True))
-    print(f"a 20-frame clip: {clip_s:.2f} s, {clip_s / imports_s:.1f} times `import cv2, av`", flush=True)
 
 
 def photographs(scratch: Path) -> None:
@@ -171,7 +144,7 @@ def hour(scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (start, photographs, clips, take, hour)}
+    parts = {part.__name__: part for part in (photographs, clips, take, hour)}
     if len(sys.argv) < 2 or not parts.keys() >= set(sys.argv[2:]):
         sys.exit(__doc__)
     Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
