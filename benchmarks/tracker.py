@@ -81,9 +81,8 @@ class Benchmark(common.Benchmark):
         true = np.load(self.corpus("streams") / "truth/S102_000.npz")["points"]
         error = _error(pd.read_csv(self.scratch / "long/long.csv"), np.vstack([true, true[::-1]] * 30))
         print(f"Half an hour: {run.cpu_s:.0f} s of CPU, {run.peak_mb:.0f} MB")
-        print(
-            f"Error in the first minute {error[1:MINUTE].mean():.3f} px, in the last {error[-MINUTE:].mean():.3f}"
-        )
+        first, last = error[1:MINUTE].mean(), error[-MINUTE:].mean()
+        print(f"Error in the first minute {first:.3f} px, and in the last {last:.3f}")
 
     def real(self) -> None:
         """Distance from the mesh on every frame, in percent of the distance between the outer eye corners.
