@@ -148,7 +148,12 @@ def from_wheel(scratch, source, files):
     if (studied := ROOT / "results/phantom").exists():
         # A wheel with the checkout's code reuses what `make study` measured. `from_git` starts afresh.
         shutil.copytree(studied, folder / "phantom-study", ignore=shutil.ignore_patterns("report"))
-    first = ["README.md", "docs/code.md", "docs/study.md"]  # later pages open what these make
+    first = [
+        "README.md",
+        "docs/tutorial.md",
+        "docs/code.md",
+        "docs/study.md",
+    ]  # later pages open what these make
     pages = [path.relative_to(ROOT).as_posix() for path in sorted(ROOT.glob("docs/*.md"))]
     for page in dict.fromkeys([*first, *pages]):
         if page != IN_A_CLONE:

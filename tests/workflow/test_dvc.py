@@ -93,9 +93,12 @@ def test_history_never_gives_a_stale_number_and_a_clone_reruns_nothing(small_cor
 def test_the_reference_allows_its_tolerance_and_no_more():
     reference = {"brow": {"n": 100, "kappa": 0.9, "r": [0.8, 0.5]}}
     assert not list(
-        differences(reference, {"brow": {"n": 99, "kappa": 0.89, "r": [0.8, 0.51]}}, Tolerance(0.05, 4))
+        differences(reference, {"brow": {"n": 99, "kappa": 0.89, "r": [0.8, 0.51]}}, Tolerance(0.05, 4, 0.01))
     )
     found = differences(
-        reference, {"brow": {"n": 90, "kappa": 0.8, "r": [0.8]}, "eye": {}}, Tolerance(0.05, 4)
+        reference, {"brow": {"n": 90, "kappa": 0.8, "r": [0.8]}, "eye": {}}, Tolerance(0.05, 4, 0.01)
     )
     assert [line.partition(":")[0] for line in found] == ["brow n", "brow kappa", "brow r 2", "eye"]
+    assert list(
+        differences({"by_subject": {"kappa": 0.9}}, {"by_subject": {"kappa": 0.88}}, Tolerance(0.05, 4, 0.01))
+    )

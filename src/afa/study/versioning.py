@@ -21,11 +21,12 @@ from afa.study.settings import PHANTOM, Settings
 class Tolerance(NamedTuple):
     share: float  # of an accuracy, a kappa or a correlation
     cases: int  # of a count
+    by_person: float  # of a share that is cross-validated, and so steadier than one split's
 
 
 # Processors differ in the last bit. A point that is about to slip turns that into a lost sequence, and so
-# into another split. docs/clusters-and-dvc.md has the measurement.
-SAME_PLATFORM, OTHER_PLATFORM = Tolerance(0.002, 0), Tolerance(0.2, 10)
+# into another split.
+SAME_PLATFORM, OTHER_PLATFORM = Tolerance(0.002, 0, 0.002), Tolerance(0.2, 10, 0.05)
 _PLATFORM = "platform.txt"
 _FIGURES = ("n", "accuracy", "kappa", "wilks_lambda", "canonical_correlations")
 _SETS = ("train", "test", "by_subject")
@@ -78,7 +79,8 @@ def differences(reference: Any, fresh: Any, tolerance: Tolerance, where: str = "
         for key in reference | fresh:
             yield from differences(reference.get(key), fresh.get(key), tolerance, f"{where} {key}".strip())
     elif isinstance(reference, int | float) and isinstance(fresh, int | float):
-        if abs(reference - fresh) > (tolerance.cases if isinstance(reference, int) else tolerance.share):
+        share = tolerance.by_person if "by_subject" in where else tolerance.share
+        if abs(reference - fresh) > (tolerance.cases if isinstance(reference, int) else share):
             yield f"{where}: {reference} in the reference, {fresh} now"
     elif reference != fresh:
         yield f"{where}: {reference} in the reference, {fresh} now"
