@@ -33,6 +33,7 @@ class Shown:
     pixels: np.ndarray
     time_s: float = np.nan
     progress: float = 0.0
+    start_s, damaged = 0, False
 
     @property
     def size(self):

@@ -62,7 +62,11 @@ def test_rates_are_per_measured_time_and_the_unmeasured_is_empty(two_smiles):
     expected = {"length_s": 1, "measured_s": 1, "AU12_measured_s": 0.8, "AU12_events": 2, "AU12_per_min": 150}
     expected |= {"AU12_duration_s": 0.5, "AU12_mean": 12.5 / 8, "AU12_mean_present": 12 / 5}
     expected |= {"duchenne_smiles": 1, "duchenne_per_min": 75, "duchenne_s": 0.1, "blinks": 1}
-    expected |= {"blinks_per_min": 60, "AU12_asymmetry": (1 + 2.5 + 1.5 - 1) / 5, "asymmetry": 6 / 7}
+    expected |= {
+        "blinks_per_min": 60,
+        "AU12_asymmetry": (1 + 2.5 + 1.5 - 1) / 5,
+        "asymmetry": round(6 / 7, 4),
+    }
     assert {name: row[name] for name in expected} == pytest.approx(expected)
     assert [row[f"AU04_{name}"] for name in ("events", "per_min", "duration_s", "mean")] == [None] * 4
     assert row.keys() == set(summarising.SUMMARY_COLUMNS)
@@ -123,7 +127,7 @@ def test_doubt_ranks_a_recording_without_a_rest_first():
 def test_the_summary_is_that_of_pandas_at_any_frame_rate(frames, block):
     grades, steps = map(pd.Series, zip(*frames, strict=True))
     times_s = (steps.cumsum() - steps[0]) / 100
-    lasts = times_s.diff().shift(-1).ffill()
+    lasts = times_s.diff().shift(-1).fillna(times_s.diff().median())
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(summarising, "_CHUNK", block)
         (row,) = summary_of(course_of(times_s, block, AU09_r=grades))

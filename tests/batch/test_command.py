@@ -11,7 +11,7 @@ import pytest
 import afa
 from afa.batch.recordings import Recording, find_recordings
 from afa.batch.running import run_batch
-from afa.coding import measuring
+from afa.coding import first_pass
 from afa.coding.resting import parse_moment
 from afa.errors import InputError
 from afa.face.points import NAMES
@@ -32,7 +32,7 @@ def test_every_frame_has_a_row_and_those_without_a_face_are_empty(table):
 
 
 def test_blocks_do_not_change_the_table(smile, table, monkeypatch):
-    monkeypatch.setattr(measuring, "BLOCK_FRAMES", 4)
+    monkeypatch.setattr(first_pass, "BLOCK_FRAMES", 4)
     coder = code_files([smile])
     assert len(coder.measurements.blocks) > 3
     pd.testing.assert_frame_equal(afa.code(smile).frames, table, atol=0.011)

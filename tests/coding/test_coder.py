@@ -8,7 +8,7 @@ import pandas as pd
 import PIL.Image
 import pytest
 
-from afa.coding import measuring, people
+from afa.coding import first_pass, people
 from afa.coding.coder import Coder
 from afa.coding.live import LiveCoder
 from afa.corpora.phantom.plan import PhantomSettings, action_of, plan
@@ -87,7 +87,7 @@ def test_a_recording_that_starts_mid_smile_and_mostly_smiles_is_coded_as_smiling
 
 def test_rest_is_found_in_a_sample_of_a_long_recording(video, monkeypatch):
     monkeypatch.setattr(people, "MOST_SAMPLED", 8)
-    monkeypatch.setattr(measuring, "BLOCK_FRAMES", 7)
+    monkeypatch.setattr(first_pass, "BLOCK_FRAMES", 7)
     table, _ = coded(video(pictures()[::-1] + pictures()))
     assert table.neutral_frame[1] in (13, 17, 21)  # every fourth frame is looked at
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from afa.coding.events import events_of
 from afa.coding.rulings import ruled
 from afa.formats.edits import EventEdit
+from afa.media.clock import Clock
 
 _CURVES = st.lists(st.tuples(*[st.sampled_from([0, 0, 0.6, 1, 2.35, 5])] * 2), min_size=30, max_size=30).map(
     lambda rows: np.array(rows, float)
@@ -15,7 +16,7 @@ _CURVES = st.lists(st.tuples(*[st.sampled_from([0, 0, 0.6, 1, 2.35, 5])] * 2), m
 
 def events(sides, *edits):
     found = ruled(sides, np.ones(len(sides), bool), edits)
-    return list(events_of(0, 12, found.sides, np.arange(len(sides) + 1.0), found)), found.sides
+    return list(events_of(0, 12, found.sides, Clock(np.arange(len(sides) + 1.0)), found)), found.sides
 
 
 def edit(verdict, first, last, **more):

@@ -104,7 +104,7 @@ def test_a_video_that_breaks_off(tmp_path):
 
 def test_a_count_that_the_packets_contradict_is_settled_by_decoding(tmp_path, monkeypatch):
     monkeypatch.setattr(
-        seeking, "_order_shown", lambda *_, order=seeking._order_shown: np.delete(order(*_), 30).tolist()
+        seeking, "order_shown", lambda *_, order=seeking.order_shown: np.delete(order(*_), 30).tolist()
     )
     path = write(tmp_path / "a.mp4")
     with closing(open_film([path], known_count=60)) as film:

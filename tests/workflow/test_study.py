@@ -150,14 +150,14 @@ def test_a_second_run_does_nothing(studied, small_corpus):
 
 def test_deleted_or_damaged_results_are_restored_without_measuring(studied, small_corpus, tmp_path):
     folder, out, printed = studied
-    assert "Sequences measured anew: 74 of 74" in printed
+    assert "Sequences measured anew: 44 of 44" in printed
     out = shutil.copytree(out, tmp_path / "out")
     before = published_files(out)
     (out / "figures/confusion.png").unlink()
     for name in ("tables/kappa.csv", "metrics.json"):
         (out / name).write_text("{")
     assert (
-        "measured anew: 0 of 74" in afa_study(folder / "sequences.csv", out, "--test-on", small_corpus).stdout
+        "measured anew: 0 of 44" in afa_study(folder / "sequences.csv", out, "--test-on", small_corpus).stdout
     )
     assert published_files(out) == before
 
