@@ -1,6 +1,6 @@
 """How well each of the study's methods agrees with the codes of the shared corpora, with automatic marks.
 
-usage: study_agreement.py DATA SCRATCH
+usage: study_agreement.py DATA SCRATCH [PARTITIONS]
 DATA holds yardstick/ (rendered) and real.csv (real, model-labelled). SCRATCH keeps the studies between runs.
 """
 
@@ -14,7 +14,6 @@ import pandas as pd
 from common import publish
 from sklearn.metrics import cohen_kappa_score
 
-PARTITIONS = 10
 CHOSEN_ON = 36  # the yardstick's first people, on whom choices were made
 
 
@@ -54,7 +53,7 @@ def show_unseen(out: Path, part: str, people: list[str]) -> None:
     print(f"The {len(people)} people on whom no choice was made:\n{kappas.unstack().round(2).to_string()}")
 
 
-def main(data: Path, scratch: Path) -> None:
+def main(data: Path, scratch: Path, partitions: int) -> None:
     displays, turning = (data / "yardstick" / name / "sequences.csv" for name in ("displays", "turning"))
     unseen = sorted(set(pd.read_csv(displays).subject))[CHOSEN_ON:]
     scratch.mkdir(parents=True, exist_ok=True)
@@ -73,7 +72,7 @@ def main(data: Path, scratch: Path) -> None:
     )
 
     kappas, few = [], {"methods": ["points_dfa", "fused"], "unit_model": None}
-    for seed in range(PARTITIONS):
+    for seed in range(partitions):
         found = study(displays, scratch / "seeds", first, analysis={"seed": seed, "random_splits": 2}, **few)
         kappas += [
             {"method": method, "region": region, "kappa": result["by_subject"]["kappa"]}
@@ -81,7 +80,7 @@ def main(data: Path, scratch: Path) -> None:
             for region, result in regions.items()
         ]
     mean = pd.DataFrame(kappas).pivot_table("kappa", "method", "region")
-    print(f"\nRendered displays, mean of {PARTITIONS} partitions:\n{mean.round(3).to_string()}")
+    print(f"\nRendered displays, mean of {partitions} partitions:\n{mean.round(3).to_string()}")
 
     found = study("phantom", scratch / "phantom", test_on=displays)
     show("The phantom (rendered), by person", found, "by_subject", "study-phantom")
@@ -90,4 +89,4 @@ def main(data: Path, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(*(Path(name).absolute() for name in sys.argv[1:]))
+    main(*(Path(name).absolute() for name in sys.argv[1:3]), int(sys.argv[3]) if sys.argv[3:] else 10)

@@ -93,10 +93,12 @@ def _code(cell: str) -> str:
 
 
 def _frame(cell: str) -> int:
-    whole = re.fullmatch(r"0*([1-9][0-9]{0,8})([.,]0{1,2})?", narrowed(cell))
-    if not whole:
+    # 1.000 is refused, since it may be a thousand.
+    number = narrowed(cell).replace(",", ".")
+    is_number = re.fullmatch(r"[0-9]{1,12}(\.0{1,2}|(\.[0-9]+)?[eE]\+?0?[0-8])?", number)
+    if not (is_number and 1 <= float(number) < 1e9 and float(number).is_integer()):
         raise InputError(f"{cell!r} is not a frame number; frames are whole numbers from 1")
-    return int(whole[1])
+    return int(float(number))
 
 
 def _path(cell: str, folder: Path) -> Path:
