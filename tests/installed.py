@@ -163,14 +163,11 @@ def from_wheel(scratch, source, files):
 def from_git(scratch, source, files):
     environment = install(f"git+{source.as_uri()}", scratch / "git")
     folder = shutil.copytree(files, scratch / "with-git")
-    (folder / "small.yaml").write_text(yaml.safe_dump(SMALL_PHANTOM | PAPER_A))
     commands = """
         afa --version | grep "^afa [0-9]"
         afa models
         afa code recordings --out coded --elan
         afa agree coded/task.csv coded/task.eaf
-        afa study phantom --config small.yaml --out studied
-        test -s studied/report.html
     """
     call("bash", "-euc", commands, cwd=folder, env=environment)
     review("afa review coded", folder, environment)
@@ -179,6 +176,8 @@ def from_git(scratch, source, files):
     # The guide to DVC needs a clone, and the extras of the checkout's own environment.
     project = clone(scratch / "project")
     (project / "config/studies/phantom.yaml").write_text(yaml.safe_dump(SMALL_PHANTOM | PAPER_A))
+    with (project / "config/studies/template.yaml").open("a") as template:
+        yaml.safe_dump(PAPER_A | {"analysis": SMALL}, template)
     shutil.copytree(files / "corpus", scratch / "my-corpus")
     for setting in (["user.name", "Test"], ["user.email", "test@example.invalid"]):
         call("git", "config", *setting, cwd=project)

@@ -149,7 +149,7 @@ def test_each_of_two_faces_takes_corrections_and_keeps_its_id(run, out, tmp_path
     before, marks = pd.read_csv(out / "two.csv").set_index(["face_id", "frame"]), []
     for face in (1, 0):
         points = np.full((len(NAMES), 2), np.nan)
-        points[0] = before.loc[(face, 4), [f"x_{NAMES[0]}", f"y_{NAMES[0]}"]] + (0, 4 + face)
+        points[0] = before.loc[(face, 4), [f"x_{NAMES[0]}", f"y_{NAMES[0]}"]] + [0, 4 + face]
         marks.append(replace(automatic(out, "two", face), corrections={4: points}))
     write_marks(saved_marks(out, "two"), replace(marks[0], others=(marks[1],)))
     assert run(video, "--out", out).exit_code == 0
@@ -180,7 +180,7 @@ def test_a_real_correction_changes_only_its_own_part_from_there_on(run, shared_d
     run(clip := shared_data / "clips/liveportrait/d19.mp4", "--out", out)
     before, marks, lid = pd.read_csv(out / "d19.csv"), automatic(out, "d19"), "left_upper_lid_inner"
     points = np.full((len(NAMES), 2), np.nan)
-    points[NAMES.index(lid)] = before.loc[167, [f"x_{lid}", f"y_{lid}"]] + (0, 3)
+    points[NAMES.index(lid)] = before.loc[167, [f"x_{lid}", f"y_{lid}"]] + [0, 3]
     write_marks(saved_marks(out, "d19"), replace(marks, corrections={168: points}))
     run(clip, "--out", out)
     after = pd.read_csv(out / "d19.csv")

@@ -26,7 +26,7 @@ SHOWN = """async () => {
 
 
 def written(folder, name):
-    events = pd.read_csv(folder / f"out/{name}.events.csv").fillna({"checked_by": ""})
+    events = pd.read_csv(folder / f"out/{name}.events.csv", converters={"checked_by": str})
     return sorted(events[["unit", "onset_frame", "offset_frame", "peak", "checked_by"]].to_numpy().tolist())
 
 

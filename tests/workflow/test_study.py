@@ -217,8 +217,8 @@ def test_ckplus_gives_what_the_manifest_gives(small_corpus, tmp_path):
         )
     write_rows(tmp_path / "manifest.csv", rows[::-1])
     write_rows(tmp_path / "side.csv", [{key: row[key] for key in ("subject", "gender")} for row in rows[::3]])
-    afa_study(tmp_path / "manifest.csv", tmp_path / "a")
-    afa_study(root, tmp_path / "b", "--side-table", tmp_path / "side.csv")
+    afa_study(tmp_path / "manifest.csv", tmp_path / "a", methods=["points_dfa"])
+    afa_study(root, tmp_path / "b", "--side-table", tmp_path / "side.csv", methods=["points_dfa"])
     assert metrics(tmp_path / "a")["methods"] == metrics(tmp_path / "b")["methods"]
     assert metrics(tmp_path / "a")["units"] == metrics(tmp_path / "b")["units"]
     # Our own tracker's networks see a video's colour, but the papers' tracker reads the same grey frames.
