@@ -26,7 +26,9 @@ SHOWN = """async () => {
 
 
 def written(folder, name):
-    events = pd.read_csv(folder / f"out/{name}.events.csv", converters={"checked_by": str})
+    events = pd.read_csv(folder / f"out/{name}.events.csv", dtype={"checked_by": str}).fillna(
+        {"checked_by": ""}
+    )
     return sorted(events[["unit", "onset_frame", "offset_frame", "peak", "checked_by"]].to_numpy().tolist())
 
 
