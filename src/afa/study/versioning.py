@@ -76,11 +76,13 @@ def differences(reference: Any, fresh: Any, tolerance: Tolerance, where: str = "
     if isinstance(reference, list) and isinstance(fresh, list):
         reference, fresh = dict(enumerate(reference, 1)), dict(enumerate(fresh, 1))
     if isinstance(reference, dict) and isinstance(fresh, dict):
+        if where.endswith("by_subject"):  # in a small region, a few cases are more than that share
+            cases = tolerance.cases / reference["n"] if reference.get("n") else 0
+            tolerance = tolerance._replace(share=max(tolerance.by_person, cases))
         for key in reference | fresh:
             yield from differences(reference.get(key), fresh.get(key), tolerance, f"{where} {key}".strip())
     elif isinstance(reference, int | float) and isinstance(fresh, int | float):
-        share = tolerance.by_person if "by_subject" in where else tolerance.share
-        if abs(reference - fresh) > (tolerance.cases if isinstance(reference, int) else share):
+        if abs(reference - fresh) > (tolerance.cases if isinstance(reference, int) else tolerance.share):
             yield f"{where}: {reference} in the reference, {fresh} now"
     elif reference != fresh:
         yield f"{where}: {reference} in the reference, {fresh} now"
