@@ -146,7 +146,6 @@ def time_frames(page: Page, pid: int, note: str = "") -> None:
 def time_events(page: Page) -> None:
     """From the key that accepts an event to the painting of the next."""
     page.keyboard.press("]")
-    print(" ", page.locator("#unit option:checked").inner_text())
     milliseconds = []
     for _ in range(JUMPS):
         time.sleep(0.5)  # a glance, quicker than any coder's

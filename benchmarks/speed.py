@@ -59,7 +59,7 @@ class Benchmark(common.Benchmark):
                 if "Rendered" in name:
                     rounds[-1]["Face Mesh"] = self.peer("mediapipe", folder.parent)["ms_per_frame"]
             rows[name] = pd.DataFrame(rounds).median()
-        table = pd.DataFrame(rows).T
+        table = pd.DataFrame(rows).T[["`afa code`", "Face Landmarker", "Face Mesh"]]
         for peer in ("Face Landmarker", "Face Mesh"):
             table[f"Our speed over {peer}'s"] = table[peer] / table["`afa code`"]
         publish("speed", table, "CPU ms per frame", 1)
