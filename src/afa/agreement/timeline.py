@@ -106,7 +106,7 @@ def _times(codes: FrameCodes) -> FloatArray:
 
 
 def _step(times_s: FloatArray) -> float:
-    return float(np.median(np.diff(times_s))) if len(times_s) > 1 else 2 * _ROUNDING_S
+    return Clock(times_s).step_s if len(times_s) > 1 else 2 * _ROUNDING_S
 
 
 def _nearest(own_s: FloatArray, times_s: FloatArray) -> IntArray:

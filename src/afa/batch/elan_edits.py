@@ -12,7 +12,7 @@ from afa.arrays import FloatArray
 from afa.batch.cache import set_aside
 from afa.batch.recordings import Recording
 from afa.batch.stored import Stored
-from afa.coding.editing import places_of, renumbered
+from afa.coding.editing import renumbered
 from afa.errors import InputError
 from afa.facs.notation import Action
 from afa.fingerprint import sha256_of
@@ -42,14 +42,11 @@ def take_elan(out: Path, recording: Recording, by: str) -> Iterator[str]:
             np.concatenate([rows["time_s"].copy() for rows in measurements.rows()])
         )
         earlier, _ = renumbered(stored.edits() or Edits(), measurements)
-        places = places_of(measurements)
     before, after = (_spans(path, own, times_s) for own in (found.as_written, found.intervals))
     signed = {"by": by, "at": datetime.now().astimezone().isoformat(timespec="seconds")}
     new = [EventEdit.model_validate(edit | signed) for edit in _differences(before - after, after - before)]
     if new:
-        edits = earlier.model_copy(
-            update={"events": (*earlier.events, *new), "places": places, "source": record.sha256}
-        )
+        edits = earlier.model_copy(update={"events": (*earlier.events, *new), "source": record.sha256})
         saved = Saved([saved_edits(out, recording.name)])
         saved.save(lambda path: write_edits(path, edits), saved.revision())
     yield f"{path}: changes taken in as edits by {by}: {len(new)}"
@@ -58,12 +55,11 @@ def take_elan(out: Path, recording: Recording, by: str) -> Iterator[str]:
 
 def _spans(path: Path, intervals: list[Interval], times_s: FloatArray) -> set[_Span]:
     faces = {int(named[1]) for span in intervals if (named := re.match(r"face (\d{1,6}) ", span.tier))} or {0}
-    spans = set()
+    edges_s, spans = np.append(times_s, 2 * times_s[-1] - times_s[max(len(times_s) - 2, 0)]), set()
     for face in faces:
         codes = span_codes(path, intervals, [], {}, face)
         for action, start_s, end_s in codes.spans:
             # A boundary that was dragged by hand goes to the nearest frame's start.
-            edges_s = np.append(times_s, 2 * times_s[-1] - times_s[max(len(times_s) - 2, 0)])
             start, stop = (int(np.abs(edges_s - time_s).argmin()) for time_s in (start_s, end_s))
             if action.unit in UNITS and action.intensity != 0 and start < len(times_s):
                 spans.add((face, action, start + 1, max(stop, start + 1)))

@@ -1,6 +1,6 @@
 """A recording of a folder of outputs under its settings, with what a person has saved for it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -27,17 +27,15 @@ class Stored:
 
     @property
     def saved_marks(self) -> Path | None:
-        is_saved = (self.out / "marks").is_dir() and (
-            path := saved_marks(self.out, self.recording.name)
-        ).exists()
-        return path if is_saved else None
+        return self._saved("marks", lambda: saved_marks(self.out, self.recording.name))
 
     @property
     def saved_edits(self) -> Path | None:
-        is_saved = (self.out / "edits").is_dir() and (
-            path := saved_edits(self.out, self.recording.name)
-        ).exists()
-        return path if is_saved else None
+        return self._saved("edits", lambda: saved_edits(self.out, self.recording.name))
+
+    def _saved(self, folder: str, file: Callable[[], Path]) -> Path | None:
+        """Naming the file imports pydantic, so its folder is looked for first."""
+        return path if (self.out / folder).is_dir() and (path := file()).exists() else None
 
     def marks(self) -> Marks | None:
         """Those that were saved come before any that were given."""
